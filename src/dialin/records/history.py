@@ -49,6 +49,8 @@ class History:
         self.lessons: list[Lesson] = []
         # By person: the digest of the proof that they first joined with.
         self.claims: dict[str, str] = {}
+        # By person: their steps through the study's protocol, such as consent, in order.
+        self.steps: dict[str, tuple[Event, ...]] = {}
         self._ranges_were_erased = False
 
     def snapshot(self) -> "History":
@@ -96,6 +98,8 @@ class History:
                 self.lessons = [self._lesson(study) for study in event["studies"]]
             case "claim":
                 self.claims[event["person"]] = event.get("digest") or digest(event["proof"])
+            case "step":
+                self.steps[event["person"]] = (*self.steps.get(event["person"], ()), event)
             case "erased":
                 self.last_id = max(self.last_id, event.get("id", 0))
                 self._ranges_were_erased |= "id" not in event

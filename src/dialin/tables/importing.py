@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from dialin.errors import Conflict, Invalid
-from dialin.recording import how_it_ended
 from dialin.records import History, Trial
 from dialin.records.facts import added_facts
 from dialin.study import MAX_ADDED, Study
+from dialin.study.recording import how_it_ended
 from dialin.tables.cells import spelling
 from dialin.tables.rows import Rows, expected_columns
 from dialin.tables.sheet import Format, read_sheet

@@ -6,18 +6,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dialin import display, recording
+from dialin import display
 from dialin import storage as stores
 from dialin.acquisition.rules import Rule
 from dialin.engine import Engine, Request, Scorer
 from dialin.errors import Invalid, NotFound, label, listed, one_of, shown, whole
 from dialin.feedback import Feedback, Number
-from dialin.journal import Journal
 from dialin.records import Estimate, History, Prediction, Spec, Trial
 from dialin.records.facts import name_or_none, range_facts
 from dialin.records.history import digest
-from dialin.revision import begin_or_resume, lessons_from
 from dialin.space import Candidates, Params, Ranges, Space
+from dialin.study import recording
+from dialin.study.journal import Journal
+from dialin.study.revision import begin_or_resume, lessons_from
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,16 +70,16 @@ class Study:
             s if isinstance(s, Study) else Study.open(s)
             for s in listed("learn_from", learn_from, MAX_EARLIER)
         ]
-        lessons = lessons_from([study._journal.snapshot() for study in earlier], spec)
+        lessons = lessons_from([study.journal.snapshot() for study in earlier], spec)
         self.surrogate, self.scorer, self._engine = surrogate, scorer, Engine(surrogate, scorer)
         self._engine.check(spec)
         spec.check_feasible()  # before a file is made
         self._connect(storage, stores.name_to_use(storage, name, "study"), create=True)
-        begin_or_resume(self._journal, spec, seed is None, lessons)
+        begin_or_resume(self.journal, spec, seed is None, lessons)
 
     def _connect(self, storage: Source | None, name: str, create: bool) -> None:
         self.name, self.storage = name, None if storage is None else stores.locate(storage)
-        self._journal = Journal(stores.open_log(storage, name, create=create))
+        self.journal = Journal(stores.open_log(storage, name, create=create))
 
     @classmethod
     def open(cls, source: Source, name: str | None = None) -> "Study":
@@ -94,7 +95,7 @@ class Study:
         study = cls.__new__(cls)
         study.surrogate, study.scorer, study._engine = None, None, Engine()
         study._connect(source, stores.name_to_open(source, name, "study"), create=False)
-        study._journal.snapshot()
+        study.journal.snapshot()
         return study
 
     def ask(
@@ -121,13 +122,13 @@ class Study:
     def _ask(
         self, n: int, person: Person, fixed: object, feedback: object, block: object, resume: bool
     ) -> list[Trial]:
-        history = self._journal.snapshot()
+        history = self.journal.snapshot()
         request = self._request(history, person, fixed, feedback, block)
         waiting = self._engine.waiting(history, request) if resume else None
         if waiting:
             return [waiting.detached()]
         questions = self._engine.questions(history, request, n)  # the slow part, with no lock held
-        with self._journal.writing() as entry:
+        with self.journal.writing() as entry:
             now = entry.history
             if resume and (waiting := self._engine.waiting(now, request)):
                 return [waiting.detached()]
@@ -177,7 +178,7 @@ class Study:
     def _end(
         self, which: Trial | int, state: str, answer: Any, details: dict[str, Any], correcting: bool = False
     ) -> Trial:
-        with self._journal.writing() as entry:
+        with self.journal.writing() as entry:
             return recording.end(entry, which, state, answer, details, correcting)
 
     def add(
@@ -202,7 +203,7 @@ class Study:
         """
         question = {"person": person, "feedback": feedback, "block": block, "key": key, "state": state}
         details = {"sd": sd, "gradient": gradient, "cost": cost, "tags": tags, "reason": reason}
-        with self._journal.writing() as entry:
+        with self.journal.writing() as entry:
             return recording.add(entry, params_or_options, answer, question | details)
 
     def add_many(self, rows: Iterable[Mapping[str, Any]], names: Sequence[str] | None = None) -> list[Trial]:
@@ -212,13 +213,13 @@ class Study:
         `answer` or `state`, and `tell`'s keywords.
         """
         rows = listed("rows", rows, MAX_ADDED)
-        with self._journal.writing() as entry:
+        with self.journal.writing() as entry:
             return recording.add_rows(entry, rows, names)
 
     def undo(self, person: Person = None, trial: Trial | int | None = None) -> Trial:
         """Put that person's last trial back to pending. Naming the trial makes a repeat harmless."""
         person = name_or_none("person", person)
-        with self._journal.writing() as entry:
+        with self.journal.writing() as entry:
             history = entry.history
             ended = (each for each in reversed(history.ended.values()) if each.person == person)
             target = next(ended, None) if trial is None else recording.find(history, trial)
@@ -231,7 +232,7 @@ class Study:
 
     def set_range(self, name: str, low: Any, high: Any, person: Person = None) -> None:
         """Narrow or widen a range, or lock it with equal ends. Earlier results still count."""
-        with self._journal.writing() as entry:
+        with self.journal.writing() as entry:
             entry.append(
                 "range", **range_facts(entry.history, name, low, high, name_or_none("person", person))
             )
@@ -239,7 +240,7 @@ class Study:
     def claim(self, person: str, proof: str) -> bool:
         """Whether the name goes with this proof. One with no trials goes to the first who claims it."""
         person, proof = label("person", person), digest(label("proof", proof))
-        with self._journal.writing() as entry:
+        with self.journal.writing() as entry:
             history = entry.history
             if person not in history.claims and person not in history.ids_by_person:
                 entry.append("claim", person=person, digest=proof)
@@ -248,29 +249,29 @@ class Study:
     def forget(self, person: str | int) -> None:
         """Erase that person's data for good."""
         name = name_or_none("person", person)
-        with self._journal.writing() as entry:
+        with self.journal.writing() as entry:
             history = entry.history
             ids = set(history.ids_by_person.get(name, ()))
-            if name is None or not (ids or name in history.set_ranges or name in history.claims):
+            if name is None or not (ids or name in {*history.set_ranges, *history.claims, *history.steps}):
                 raise NotFound(f"There is no person {shown(name)} in this study.")
             entry.erase(lambda event: event.get("person") == name or event.get("id") in ids)
         self._engine.forget()
 
     def best(self, person: Person = None, fixed: Params | None = None) -> Estimate:
         """The settings to use. Without `person`, the population's."""
-        history = self._journal.snapshot()
+        history = self.journal.snapshot()
         return self._engine.best(history, self._request(history, person, fixed))
 
     def pareto(self, person: Person = None) -> list[Estimate]:
         """The estimates that no other beats on every objective."""
-        history = self._journal.snapshot()
+        history = self.journal.snapshot()
         return self._engine.pareto(history, self._request(history, person, None))
 
     def predict(
         self, list_of_params: Iterable[Params], person: Person = None, outcome: str | None = None
     ) -> Prediction:
         """The true value at these settings. `outcome` defaults to the first objective."""
-        history = self._journal.snapshot()
+        history = self.journal.snapshot()
         settings = _settings(history, list_of_params)
         if outcome is not None:
             one_of("outcome", outcome, history.spec.signs)
@@ -278,53 +279,53 @@ class Study:
 
     def promise(self, list_of_params: Iterable[Params], person: Person = None) -> Any:
         """The acquisition: what the next trial could gain at these settings, from 0 to 1 at the highest."""
-        history = self._journal.snapshot()
+        history = self.journal.snapshot()
         return self._engine.promise(
             history, _settings(history, list_of_params), self._request(history, person, None)
         )
 
     @property
     def spec(self) -> Spec:
-        with self._journal.reading() as history:
+        with self.journal.reading() as history:
             return history.spec
 
     @property
     def space(self) -> Space:
         """The parameters, wide enough for every trial so far. `ranges` gives those in force."""
-        with self._journal.reading() as history:
+        with self.journal.reading() as history:
             return history.space
 
     def ranges(self, person: Person = None) -> Ranges:
-        with self._journal.reading() as history:
+        with self.journal.reading() as history:
             return history.ranges(name_or_none("person", person))
 
     @property
     def version(self) -> int:
         """Grows with every change to the study."""
-        with self._journal.reading() as history:
+        with self.journal.reading() as history:
             return history.length
 
     @property
     def learns_from(self) -> int:
         """How many earlier studies."""
-        with self._journal.reading() as history:
+        with self.journal.reading() as history:
             return len(history.lessons)
 
     @property
     def people(self) -> list[str]:
-        with self._journal.reading() as history:
+        with self.journal.reading() as history:
             return [person for person in history.ids_by_person if person is not None]
 
     @property
     def trials(self) -> list[Trial]:
-        return [trial.detached() for trial in self._journal.snapshot().trials.values()]
+        return [trial.detached() for trial in self.journal.snapshot().trials.values()]
 
     def trial(self, trial_id: int) -> Trial:
-        with self._journal.reading() as history:
+        with self.journal.reading() as history:
             return recording.find(history, trial_id).detached()
 
     def trials_of(self, person: Person) -> list[Trial]:
-        with self._journal.reading() as history:
+        with self.journal.reading() as history:
             return [trial.detached() for trial in history.trials_of(name_or_none("person", person))]
 
     def to_frame(self) -> Any:

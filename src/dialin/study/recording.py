@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dialin.errors import Conflict, Invalid, shown, table, whole
-from dialin.journal import Entry
 from dialin.records import History, Trial
 from dialin.records.facts import added_facts, check_state, result_facts
+from dialin.study.journal import Entry
 
 
 def find(history: History, which: Trial | int) -> Trial:

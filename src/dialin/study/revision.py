@@ -5,10 +5,10 @@ from typing import Any
 
 from dialin.errors import Conflict, Invalid, shown
 from dialin.feedback import Number, Rating, YesNo
-from dialin.journal import Journal
 from dialin.records import History, Spec, Trial
 from dialin.records.history import EVENT_VERSION, covering_trials
 from dialin.space import Space
+from dialin.study.journal import Journal
 
 Lessons = list[dict[str, Any]]
 
