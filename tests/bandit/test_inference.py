@@ -1,4 +1,4 @@
-"""What is concluded, against SciPy and in simulation. benchmarks/bandit_*.py run the larger simulations."""
+"""What is concluded, against SciPy and in simulation. benchmarks/bandit has the larger simulations."""
 
 import time
 
@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.bandit_regret import lost_by_dialin, lost_by_thompson
-from benchmarks.bandit_settling import by_counts
+from benchmarks.bandit.regret import lost_by_dialin, lost_by_thompson
+from benchmarks.bandit.settling import by_counts
 from dialin import Bandit
 
 HOUR = 3600

@@ -1,10 +1,10 @@
-"""A short run of benchmarks/kills.py."""
+"""A short run of benchmarks/durability/kills.py."""
 
 import json
 import subprocess
 import sys
 
-from benchmarks import kills
+from benchmarks.durability import kills
 
 
 def test_nothing_acknowledged_is_lost_or_doubled(database):

@@ -1,6 +1,6 @@
 """dialin's sampler beside Optuna's GPSampler, inside Optuna: CPU time, and regret at the end.
 
-    python benchmarks/optuna_sampler.py [--seeds 8] [--trials 50]
+    python -m benchmarks.trials.optuna_sampler [--seeds 8] [--trials 50]
 
 GPSampler needs PyTorch. Each runs on one thread, after a run that is not timed.
 """
@@ -12,10 +12,10 @@ from collections.abc import Callable
 
 import numpy as np
 import optuna
-import problems
 import torch
 from threadpoolctl import threadpool_limits
 
+from benchmarks.problems import standard
 from dialin.optuna import Sampler
 
 Objective = Callable[[optuna.Trial], float]
@@ -23,7 +23,7 @@ Objective = Callable[[optuna.Trial], float]
 
 def branin(trial: optuna.Trial) -> float:
     a, b = trial.suggest_float("a", -5, 10), trial.suggest_float("b", 0, 15)
-    return float(problems.branin(np.array([a, b]))) - 0.39788735
+    return float(standard.branin(np.array([a, b]))) - 0.39788735
 
 
 def levy(trial: optuna.Trial) -> float:

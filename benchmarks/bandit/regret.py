@@ -1,6 +1,6 @@
 """How many clicks does the default policy lose, as a share of what textbook Thompson sampling loses?
 
-    python benchmarks/bandit_regret.py [--data FOLDER]
+    python -m benchmarks.bandit.regret [--data FOLDER]
 
 Each test is played in 40 rounds. FOLDER holds upworthy.csv (test_id, clicks, impressions), from the
 Upworthy Research Archive (Matias et al., Sci. Data 2021); its observed rates stand in for the true ones.

@@ -1,4 +1,4 @@
-"""The problems of trials.py: functions to minimise over the unit cube, and real tables.
+"""The problems of trials/peers.py: functions to minimise over the unit cube, and real tables.
 
 A seed picks one instance of a function: its box is slid so that the optimum may lie
 anywhere inside, and its axes are shuffled and mirrored, so no place is worth guessing.

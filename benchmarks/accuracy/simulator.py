@@ -1,6 +1,6 @@
 """How close 200 runs of fit_simulator come to a known posterior, beside rejection ABC with 20,000.
 
-python benchmarks/simulator.py [--only NAME] [--seeds 6]
+python -m benchmarks.accuracy.simulator [--only NAME] [--seeds 6]
 
 The error is the sliced Wasserstein distance from exact draws, in the exact posterior's standard deviations.
 Each seed has its own data. fit_simulator has its default threshold. Rejection ABC keeps its closest 10 to

@@ -1,6 +1,6 @@
 """Can `settled` be trusted when it is checked after every round?
 
-    python benchmarks/bandit_settling.py [--runs N] [WORD]
+    python -m benchmarks.bandit.settling [--runs N] [WORD]
 
 For each scenario (or those whose name has WORD): how often it turns true within 40,000 visitors, how
 often it then names an arm that is more than 2% below the best, and the median visitors until then.

@@ -1,6 +1,6 @@
 """Simulated participants in one study, each answering every 3 seconds, without and with a dashboard open.
 
-    python benchmarks/web_crowd.py [--people 50] [--seconds 30] [--workers 1] [--demo smoke]
+    python -m benchmarks.speed.web_crowd [--people 50] [--seconds 30] [--workers 1] [--demo smoke]
 
 Each makes the page's own calls: a turn, which is timed, and then the best so far. They do not draw; add
 web_click.py's time in the browser for that. The dashboard is a real page in Chromium.
@@ -13,8 +13,8 @@ from functools import partial
 
 import httpx
 import numpy as np
-from web_click import chromium, serving_afresh
 
+from benchmarks.speed.web_click import chromium, serving_afresh
 from dialin import demos
 
 TARGET_MS, PAUSE = 500, 3

@@ -1,8 +1,8 @@
 """Trials needed with limits, several objectives and mixed spaces, and what gradients and costs save.
 
-python benchmarks/experiments.py [--only NAME]     dialin, beside the recorded curves of Optuna's GPSampler
-python benchmarks/experiments.py --time            CPU time of a step, both run now; needs optuna and torch
-python benchmarks/experiments.py --record          add Optuna's missing curves to recorded/
+python -m benchmarks.trials.experiments [--only NAME]     beside the recorded curves of Optuna's GPSampler
+python -m benchmarks.trials.experiments --time            CPU time of a step; needs optuna and torch
+python -m benchmarks.trials.experiments --record          add Optuna's missing curves to recorded/
 
 Both are scored on the best that they have tried, and run with their defaults: Optuna's first 10 trials are
 random, and neither is told that results are exact. Brackets hold 90% of the results when seeds are resampled.
@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from experiment_problems import BESIDE_OPTUNA, WITH_COSTS, WITH_GRADIENTS, Array, Problem
-from measure import bracketed, geometric_mean, resampled_speedups
 
 import dialin
+from benchmarks.measure import bracketed, geometric_mean, resampled_speedups
+from benchmarks.problems.experiments import BESIDE_OPTUNA, WITH_COSTS, WITH_GRADIENTS, Array, Problem
 
 RECORD = Path(__file__).parent / "recorded" / "experiments-optuna.jsonl"
 Step = Callable[[], list[float]]

@@ -1,6 +1,6 @@
 """Walking time until a simulated walker's step frequency is within 2% of the lowest cost, and stays there.
 
-python benchmarks/walker.py [--walkers 40]
+python -m benchmarks.trials.walker [--walkers 40]
 
 Both methods start at the same frequency, and use the same estimate of the steady state. Gradient descent
 walks a bout on each side of its frequency, then steps down the slope by a gain that decays. Its gain, decay
@@ -10,14 +10,11 @@ the end counts as taking the whole session.
 """
 
 import argparse
-import sys
 from collections.abc import Iterator
 from itertools import islice, product
-from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
 from examples.step_frequency import BOUT, FASTEST, SLOWEST, Walker, bouts, steady_state
 
 SESSION, WITHIN = 2400, 0.02

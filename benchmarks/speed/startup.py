@@ -1,6 +1,6 @@
 """From a new process to its first model-based question, beside Optuna's GPSampler: time and peak memory.
 
-    python benchmarks/startup.py PYTHON_WITH_OPTUNA [--runs 5]
+    python -m benchmarks.speed.startup PYTHON_WITH_OPTUNA [--runs 5]
 
 Each process imports its library, makes a study in memory with six parameters, adds ten results (Optuna's
 first ten trials are random) and asks once, on one thread. The two take turns, after a run of each that fills
@@ -33,8 +33,9 @@ def peak_megabytes() -> float:
 def first_question(who: str) -> None:
     # Imported here to keep the parent small: on Linux, a child's peak starts at its parent's size.
     import numpy as np
-    from contenders import FOR_NUMBERS, cube
-    from problems import hartmann6
+
+    from benchmarks.contenders import FOR_NUMBERS, cube
+    from benchmarks.problems.standard import hartmann6
 
     contender, xs = (
         FOR_NUMBERS[who](cube(PARAMETERS), 0),
@@ -47,8 +48,14 @@ def first_question(who: str) -> None:
 
 def launch(python: str, who: str) -> tuple[float, float, float]:
     """Seconds, CPU seconds and megabytes, as they stand at the question: shutting down is not counted."""
-    command = [python, "-W", "ignore", "-c", f"import startup; startup.first_question({who!r})"]
-    path = os.pathsep.join([str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])])
+    command = [
+        python,
+        "-W",
+        "ignore",
+        "-c",
+        f"from benchmarks.speed import startup; startup.first_question({who!r})",
+    ]
+    path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])])
     environment, began = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": path}, time.time()
     asked, cpu, megabytes = map(float, subprocess.check_output(command, env=environment).split())
     return asked - began, cpu, megabytes

@@ -1,6 +1,6 @@
 """Predictions of real people's judgements: trained on 200 answers, tested on the rest.
 
-    python benchmarks/predictions.py FOLDER [--splits 5]
+    python -m benchmarks.accuracy.predictions FOLDER [--splits 5]
 
 FOLDER holds train_pairs.csv (Ben-Akiva, Bolduc and Bradley 1993), contrast_sensitivity.csv (Letham et al.
 2022) and wine_ratings.csv (Cortez et al. 2009). Lower is better: log loss for choices, root mean squared
@@ -15,7 +15,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from measure import Array
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.linear_model import LogisticRegression, RidgeCV
@@ -24,6 +23,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import dialin
+from benchmarks.measure import Array
 
 TRAINED_ON = 200
 Table = pd.DataFrame

@@ -1,6 +1,6 @@
 """How long does one step (ask, then tell) take beside the fastest peer?
 
-    OMP_NUM_THREADS=1 python benchmarks/latency.py [RESULTSxPARAMETERS | pairs ...]
+    OMP_NUM_THREADS=1 python -m benchmarks.speed.latency [RESULTSxPARAMETERS | pairs ...]
 
 For numbers the peer is Optuna's GPSampler, and both start from the same results. For pairs it is
 BoTorch's PairwiseGP with EUBO, timed over answers 21 to 40 in six parameters. Both run in memory.
@@ -17,8 +17,9 @@ from typing import Any
 
 import greenlet  # noqa: F401  (without it, Optuna falls back to a search half as fast)
 import numpy as np
-from contenders import BoTorchPairs, Dialin, DialinPairs, Optuna, cube
-from problems import CHOICES, hartmann6
+
+from benchmarks.contenders import BoTorchPairs, Dialin, DialinPairs, Optuna, cube
+from benchmarks.problems.standard import CHOICES, hartmann6
 
 CASES = ["30x6", "100x6", "100x20", "300x6", "1000x6", "pairs"]
 

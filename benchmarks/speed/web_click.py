@@ -1,6 +1,6 @@
 """From a click to the next options drawn, in each demo: Chromium, a real server and a SQLite file.
 
-    python benchmarks/web_click.py [--clicks 30] [DEMO ...]
+    python -m benchmarks.speed.web_click [--clicks 30] [DEMO ...]
 
 The page takes the time itself, from the click's time stamp to the first frame after every preview has drawn.
 Animations are on. Needs the `dev` extra and Chromium.

@@ -1,11 +1,11 @@
 """How many evaluations, or answers, does dialin need to get where each peer gets?
 
-    python benchmarks/trials.py numbers                        # run dialin beside the recorded peers
-    python benchmarks/trials.py choices --who dialin-gallery --plot convergence.png
-    python benchmarks/trials.py tables --data FOLDER           # the CSV files named in problems.py
-    python benchmarks/trials.py wide                           # needs `pip install ioh scikit-learn`
-    python benchmarks/trials.py unseen_choices                 # so do wide_choices and unseen
-    python benchmarks/trials.py numbers --who optuna --record  # add to a peer's record, in --records
+    python -m benchmarks.trials.peers numbers                        # run dialin beside the recorded peers
+    python -m benchmarks.trials.peers choices --who dialin-gallery --plot convergence.png
+    python -m benchmarks.trials.peers tables --data FOLDER           # the files named in problems/standard.py
+    python -m benchmarks.trials.peers wide                           # needs `pip install ioh scikit-learn`
+    python -m benchmarks.trials.peers unseen_choices                 # so do wide_choices and unseen
+    python -m benchmarks.trials.peers numbers --who optuna --record  # add to a peer's record, in --records
 
 A curve is the geometric mean, over seeds, of the true regret of what the contender
 recommends after each step, smoothed so that it never rises. At half, three quarters and all
@@ -30,9 +30,10 @@ from itertools import count, product
 from pathlib import Path
 
 import numpy as np
-from contenders import CONTENDERS
-from measure import Array, bracketed, curve, geometric_mean, resampled_speedups
-from problems import CHOICES, NUMBERS, Problem, Table, tables
+
+from benchmarks.contenders import CONTENDERS
+from benchmarks.measure import Array, bracketed, curve, geometric_mean, resampled_speedups
+from benchmarks.problems.standard import CHOICES, NUMBERS, Problem, Table, tables
 
 Trace = dict  # not subscripted, for GPyOpt's Python 3.8
 FEWEST_SEEDS = 4
@@ -40,7 +41,7 @@ FEWEST_SEEDS = 4
 
 def suite(kind: str, data: Path) -> Sequence[Problem | Table]:
     if kind.startswith(("wide", "unseen")):  # only these need ioh and scikit-learn
-        return getattr(import_module(kind.partition("_")[0]), kind.upper())
+        return getattr(import_module("benchmarks.problems." + kind.partition("_")[0]), kind.upper())
     return tables(data) if kind == "tables" else {"numbers": NUMBERS, "choices": CHOICES}[kind]
 
 
@@ -139,7 +140,7 @@ def main() -> None:
     if args.who not in CONTENDERS[args.kind]:
         parser.error(f"--who is {args.who!r}; choose from {', '.join(CONTENDERS[args.kind])}")
     if args.kind == "tables" and args.data is None:
-        parser.error("tables needs --data FOLDER, with the CSV files named in problems.py")
+        parser.error("tables needs --data FOLDER, with the CSV files named in problems/standard.py")
     problems = [problem for problem in suite(args.kind, args.data) if re.search(args.only, problem.name)]
     if not problems:
         parser.error(f"--only is {args.only!r}, which matches no problem's name")

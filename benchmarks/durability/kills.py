@@ -1,6 +1,6 @@
 """Kill writers at random moments, and check that nothing acknowledged is lost or doubled.
 
-python benchmarks/kills.py [--kills 200] [--writers 8] [--storage postgresql://...]
+python -m benchmarks.durability.kills [--kills 200] [--writers 8] [--storage postgresql://...]
 
 Each writer asks and tells, adds batches, and counts visitors of an A/B test, all in one database.
 It notes each call in a file before making it, and again once it has returned. The writer that takes a

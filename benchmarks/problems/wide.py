@@ -10,8 +10,9 @@ from typing import Any
 
 import ioh
 import numpy as np
-from problems import Problem
-from tuning_tasks import diabetes_svr, digits_svc
+
+from benchmarks.problems.standard import Problem
+from benchmarks.problems.tuning import diabetes_svr, digits_svc
 
 
 def bbob(name: str, number: int, dim: int, budget: int, noise: float = 0.0) -> Problem:

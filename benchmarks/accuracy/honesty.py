@@ -1,15 +1,15 @@
 """Whether the 95% intervals cover the truth, and whether `settled` can be believed.
 
-python benchmarks/honesty.py [--seeds 16]
+python -m benchmarks.accuracy.honesty [--seeds 16]
 """
 
 import argparse
 
 import numpy as np
-from feedback import PROBLEMS
-from people import Person, Taste, study_for
 
 import dialin
+from benchmarks.people import Person, Taste, study_for
+from benchmarks.trials.feedback import PROBLEMS
 
 
 def coverage(feedback: object, seeds: int) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """Each feature's time through the command line, HTTP and the page, at a usual size and at ten times that.
 
-    python benchmarks/interfaces.py [WORD ...]    # with words, only the rows that have one
+    python -m benchmarks.speed.interfaces [WORD ...]    # with words, only the rows that have one
 
 The studies have 4 parameters and 30 or 300 answers, in SQLite. With people, 5 or 50 give 6 each.
 A command, from its process's start, and the dashboard are timed once. The others are the median of three,
@@ -21,11 +21,11 @@ from typing import Any
 
 import httpx
 import numpy as np
-from people import Person, Taste
 from playwright.sync_api import Browser
-from web_click import chromium, serving
 
 import dialin
+from benchmarks.people import Person, Taste
+from benchmarks.speed.web_click import chromium, serving
 from dialin.display import aligned
 
 SIZES, TOKEN = (30, 300), "a-token-for-the-benchmark"

@@ -1,6 +1,6 @@
 """How much sooner eight Dask workers reach a target than one, when trials take uneven time.
 
-python benchmarks/parallel.py [--seeds 3] [--sleep 0.3]
+python -m benchmarks.speed.parallel [--seeds 3] [--sleep 0.3]
 
 Each trial sleeps for a log-normal time, then gives the value of a rippled bowl in 6 parameters.
 The clock runs from the start of the search, so it includes every fit and all of Dask's overhead.

@@ -1,6 +1,6 @@
 """An A/B test's speed, each figure as a ratio to a baseline of the same run.
 
-    python benchmarks/bandit_speed.py [memory] [http] [open] [--peer PYTHON] [--storage URL]
+    python -m benchmarks.bandit.speed [memory] [http] [open] [--peer PYTHON] [--storage URL]
 
 memory  `assign` against MABWiser's Thompson predict and partial_fit. PYTHON has mabwiser installed.
 http    durable assignments against an empty endpoint of the same server, on 64 connections.

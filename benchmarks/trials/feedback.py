@@ -1,6 +1,6 @@
 """How many answers simulated people need: by kind of feedback, with help from others, and when they slip.
 
-    python benchmarks/feedback.py [kinds] [crowd] [hunch] [careless] [--seeds 16]
+    python -m benchmarks.trials.feedback [kinds] [crowd] [hunch] [careless] [--seeds 16]
 
 Each figure is the answers needed to reach the baseline's final regret, as a share of those that the baseline
 needed; where the baseline ends lower, the other's final regret is the level. It is a geometric mean over the
@@ -13,10 +13,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from measure import Array, curve, geometric_mean, steps_to
-from people import Person, Taste, study_for
 
 import dialin
+from benchmarks.measure import Array, curve, geometric_mean, steps_to
+from benchmarks.people import Person, Taste, study_for
 
 PROBLEMS = [("peaks", 2, 30), ("bowl", 3, 30), ("likeness", 5, 40), ("bowl", 10, 60)]
 KINDS = [

@@ -1,10 +1,10 @@
 """What is each ingredient of the model worth? Takes them out one at a time.
 
-    python benchmarks/ablation.py numbers
-    python benchmarks/ablation.py tables --data FOLDER --only prior
+    python -m benchmarks.trials.ablation numbers
+    python -m benchmarks.trials.ablation tables --data FOLDER --only prior
 
 The figure is the steps needed without the ingredient over those needed with it, by the measure of
-trials.py. The seeds are not those of the recorded peers. Choices are made by simulated people.
+peers.py. The seeds are not those of the recorded peers. Choices are made by simulated people.
 """
 
 import argparse
@@ -16,10 +16,10 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from measure import Array, bracketed, geometric_mean, resampled_speedups
-from problems import NUMBERS, Problem, Table
-from trials import suite, trace
 
+from benchmarks.measure import Array, bracketed, geometric_mean, resampled_speedups
+from benchmarks.problems.standard import NUMBERS, Problem, Table
+from benchmarks.trials.peers import suite, trace
 from dialin.engine.priors import PEAKED, PEAKED_TASTE, UNSHAPED, Expected
 from dialin.gp.kernels import Matern
 
@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, metavar="FOLDER", help="where the real tables are")
     args = parser.parse_args()
     if args.kind == "tables" and args.data is None:
-        parser.error("tables needs --data FOLDER, with the CSV files named in problems.py")
+        parser.error("tables needs --data FOLDER, with the CSV files named in problems/standard.py")
     problems = [*suite(args.kind, args.data), *[WITH_WILD_RESULTS] * (args.kind == "numbers")]
     whole, rng = log_regrets(args.kind, problems, args.seeds), np.random.default_rng(0)
     for ingredient, stand_ins in INGREDIENTS[args.kind].items():

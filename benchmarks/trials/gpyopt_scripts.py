@@ -1,6 +1,6 @@
 """The same scripts on GPyOpt and on dialin.gpyopt: CPU time, and how close each ends to the optimum.
 
-    python benchmarks/gpyopt_scripts.py PYTHON_WITH_GPYOPT [--seeds 10]
+    python -m benchmarks.trials.gpyopt_scripts PYTHON_WITH_GPYOPT [--seeds 10]
 
 GPyOpt needs an environment of its own (docs/gpyopt.md), so this file also runs on Python 3.8. A seed gives
 both the same starting points. Imports are not timed.

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import problems
 from numpy.typing import NDArray
-from problems import hartmann6, rosenbrock
 
 import dialin
+from benchmarks.problems import standard
+from benchmarks.problems.standard import hartmann6, rosenbrock
 
 Array = NDArray[Any]
 
@@ -64,12 +64,12 @@ def box(count: int, low: float = 0, high: float = 1) -> dict[str, Any]:
 
 def branin(x: Array) -> float:
     """Over the unit square."""
-    return problems.branin(15 * x - [5, 0])
+    return standard.branin(15 * x - [5, 0])
 
 
 def ackley(x: Array) -> float:
     """With its optimum at 0."""
-    return 20 + np.e + problems.ackley(x)
+    return 20 + np.e + standard.ackley(x)
 
 
 def gramacy(x: Array, _: Array) -> list[float]:

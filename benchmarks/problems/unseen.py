@@ -6,9 +6,10 @@ They are a test only while no change to the engine is kept or dropped for its re
 from __future__ import annotations
 
 import numpy as np
-from problems import Problem
-from tuning_tasks import cancer_svc, diabetes_neighbours
-from wide import bbob, judged, task
+
+from benchmarks.problems.standard import Problem
+from benchmarks.problems.tuning import cancer_svc, diabetes_neighbours
+from benchmarks.problems.wide import bbob, judged, task
 
 
 def levy(x: np.ndarray) -> np.ndarray:

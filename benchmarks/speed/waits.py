@@ -1,6 +1,6 @@
 """How long the next question takes, for each kind of feedback, for a crowd, and for many results.
 
-    python benchmarks/waits.py
+    python -m benchmarks.speed.waits
 
 "From cold" is the first question of a study whose answers were just loaded, so everything is fitted. "Then"
 is the mean and the longest of the 20 questions after it. The people are simulated.
@@ -11,10 +11,10 @@ import tracemalloc
 from typing import Any
 
 import numpy as np
-from feedback import KINDS
-from people import Person, Taste, study_for
 
 import dialin
+from benchmarks.people import Person, Taste, study_for
+from benchmarks.trials.feedback import KINDS
 
 
 def filled(taste: Taste, feedback: Any, people: int, answers: int) -> dialin.Study:

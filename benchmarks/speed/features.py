@@ -1,6 +1,6 @@
 """How long each feature takes through Python, in each kind of storage, at a usual size and at ten times that.
 
-    python benchmarks/features.py [--postgres postgresql://user:password@localhost/scratch] [--cpu]
+    python -m benchmarks.speed.features [--postgres postgresql://user:password@localhost/scratch] [--cpu]
 
 Studies have six parameters, and simulated people answer. A step is an ask and its tell: the mean of five that
 follow a first. `best`, `pareto` and `predict` are timed just after a new answer. --cpu counts this process's
@@ -16,11 +16,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from feedback import KINDS
-from people import Person, Taste, study_for
-from startup import peak_megabytes
-
 import dialin
+from benchmarks.people import Person, Taste, study_for
+from benchmarks.speed.startup import peak_megabytes
+from benchmarks.trials.feedback import KINDS
 
 USUAL, MANY, STEPS = 30, 10_000, 5
 TASTE = Taste.drawn("bowl", 6, 0)
