@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import dialin
-from dialin.web.access import Limiter
+from dialin.web.common.access import Limiter
 from dialin.web.served import ServedBandit, ServedStudy
 
 # Every other route is the owner's. A new route that is more open has to be added here.

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import dialin
-from dialin.web import shapes
+from dialin.web.common import shapes
 from dialin.web.served import ServedStudy
 
 SPACE = {"x": (0, 1), "shoe": ["flat", "spring"]}

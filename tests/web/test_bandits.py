@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from dialin import Bandit, Invalid, NotFound, StorageError
-from dialin.web.group_commit import GroupCommit
+from dialin.web.bandit.group_commit import GroupCommit
 from dialin.web.served import ServedBandit
 
 API = "/api/bandits/ads"

@@ -5,7 +5,7 @@ from urllib.parse import quote
 import httpx
 import pytest
 
-from dialin.web import panels
+from dialin.web.owner import panels
 from dialin.web.served import ServedStudy
 from tests.plots.studies import MARKUP, STUDIES, filled, gallery, walk
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import dialin
-from dialin.web import analyst
+from dialin.web.owner import analyst
 from dialin.web.served import ServedStudy
 from tests.plots.studies import MARKUP, PLANE, filled, gallery, tradeoff, walk
 

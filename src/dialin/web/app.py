@@ -6,12 +6,17 @@ from importlib.metadata import version
 from fastapi import FastAPI, Response
 
 from dialin.errors import NotFound
-from dialin.web import bandit_dashboard, bandits, dashboard, frames, participants, studies
-from dialin.web.access import Limiter
-from dialin.web.guards import LOOPBACK, Guard
-from dialin.web.media import file_reply
-from dialin.web.replies import EXPLAINED, STATIC, Json, explain, page
-from dialin.web.served import Served, registry_of
+from dialin.web.bandit import dashboard as bandit_dashboard
+from dialin.web.bandit import routes as bandits
+from dialin.web.common.access import Limiter
+from dialin.web.common.guards import LOOPBACK, Guard
+from dialin.web.common.media import file_reply
+from dialin.web.common.replies import EXPLAINED, STATIC, Json, explain, page
+from dialin.web.common.served import registry_of
+from dialin.web.owner import dashboard, studies
+from dialin.web.participant import frames
+from dialin.web.participant import routes as participants
+from dialin.web.served import Served
 
 _STATIC_FILES = {path.name: path for path in STATIC.iterdir() if path.is_file()}
 

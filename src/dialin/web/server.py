@@ -21,10 +21,10 @@ from fastapi import FastAPI
 from dialin.errors import Error, flag, table
 from dialin.study import Study
 from dialin.web.app import create_app
-from dialin.web.guards import LOOPBACK
+from dialin.web.common.guards import LOOPBACK
 from dialin.web.listening import DEFAULT_HOST, DEFAULT_PORT, listen, own_root, public_root
-from dialin.web.page import Page
-from dialin.web.rendering import pyplot_off_screen
+from dialin.web.participant.page import Page
+from dialin.web.participant.rendering import pyplot_off_screen
 from dialin.web.served import Served, ServedStudy, from_file
 
 _WORKER_SETTINGS = "DIALIN_WORKER_SETTINGS"

@@ -10,8 +10,8 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from dialin.errors import NotFound, shown
-from dialin.web.served import Served, ServedBandit, ServedStudy
-from dialin.web.tokens import Caller, Role
+from dialin.web.common.served import Served
+from dialin.web.common.tokens import Caller, Role
 
 S = TypeVar("S", bound=Served)
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
@@ -70,15 +70,8 @@ def allow(kind: type[S], *roles: Role) -> Callable[..., Awaitable[Access[S]]]:
     return check
 
 
-def _owned(kind: type[S]) -> Any:
+def owned(kind: type[S]) -> Any:
     async def served(access: Annotated[Access[S], Depends(allow(kind))]) -> S:
         return access.served
 
     return Depends(served)
-
-
-OwnedStudy = Annotated[ServedStudy, _owned(ServedStudy)]
-OwnedBandit = Annotated[ServedBandit, _owned(ServedBandit)]
-AsParticipant = Annotated[Access[ServedStudy], Depends(allow(ServedStudy, "participant"))]
-AsInvited = Annotated[Access[ServedStudy], Depends(allow(ServedStudy, "participant", "invitation"))]
-AsSite = Annotated[Access[ServedBandit], Depends(allow(ServedBandit, "site"))]

@@ -8,10 +8,10 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 
 from dialin import display
-from dialin.web import shapes
-from dialin.web.access import OwnedStudy
-from dialin.web.analyst import Analyst
-from dialin.web.replies import Json, page
+from dialin.web.common import shapes
+from dialin.web.common.replies import Json, page
+from dialin.web.owner.analyst import Analyst
+from dialin.web.participant.access import OwnedStudy
 
 
 @asynccontextmanager

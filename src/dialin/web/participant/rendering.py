@@ -16,7 +16,7 @@ import numpy as np
 
 from dialin.errors import Invalid, shown
 from dialin.space import Params
-from dialin.web.media import media_type
+from dialin.web.common.media import media_type
 
 MAX_CACHE = 256 * 2**20
 

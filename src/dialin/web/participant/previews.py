@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dialin.errors import Invalid, shown, table
-from dialin.web.rendering import Renderer
+from dialin.web.participant.rendering import Renderer
 
 _KINDS = 'a .js or .html file, a URL with {NAME} in it, or "file.py:function"'
 

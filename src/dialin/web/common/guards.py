@@ -11,8 +11,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dialin.errors import shown
-from dialin.web.replies import refusal
-from dialin.web.served import Registry
+from dialin.web.common.replies import refusal
+from dialin.web.common.served import Registry
 
 MAX_BODY, MAX_DEPTH = 1_000_000, 20
 LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})

@@ -112,7 +112,7 @@ class Analyst:
 
 
 def _timed(study: Study, name: str, options: dict[str, Any]) -> tuple[Any, float]:
-    panel = getattr(import_module("dialin.web.panels"), name)
+    panel = getattr(import_module("dialin.web.owner.panels"), name)
     if name in ("figure", "report"):
         import_module("dialin.plots.canvas")  # loading matplotlib happens once, and earns no rest
     start = time.thread_time()

@@ -15,10 +15,10 @@ from pydantic import BaseModel, ValidationError
 from dialin.bandit import ArmSummary, Traffic, Verdict
 from dialin.tables.bandits import csv_parts
 from dialin.tables.writing import for_excel
-from dialin.web.access import AsSite, OwnedBandit, allow, forbidden
-from dialin.web.replies import Json, root_of
-from dialin.web.served import ServedBandit
-from dialin.web.shapes import AS_LIST, REFUSALS, Body, described
+from dialin.web.bandit.served import AsSite, OwnedBandit, ServedBandit
+from dialin.web.common.access import allow, forbidden
+from dialin.web.common.replies import Json, root_of
+from dialin.web.common.shapes import AS_LIST, REFUSALS, Body, described
 
 router = APIRouter(prefix="/api/bandits/{name}", tags=["bandits"], responses=REFUSALS)
 

@@ -7,34 +7,28 @@ from fastapi import APIRouter, Query
 
 from dialin.errors import Invalid, shown
 from dialin.records import Trial
-from dialin.records.facts import name_or_none
-from dialin.web import shapes
-from dialin.web.access import AsParticipant, OwnedStudy, forbidden
-from dialin.web.replies import Json
-from dialin.web.sitting import Sitting
+from dialin.web.common import shapes
+from dialin.web.common.access import forbidden
+from dialin.web.common.replies import Json
+from dialin.web.participant.access import AsParticipant, OwnedStudy, whose
+from dialin.web.participant.participation import Participation
 
 router = APIRouter(prefix="/api/studies/{name}", tags=["studies"], responses=shapes.REFUSALS)
 
 
-def whose(access: AsParticipant, person: object) -> str | None:
-    """The person meant: anyone for the owner, and only themselves for a participant."""
-    person = name_or_none("person", person)
-    if access.caller.person and person not in (None, access.caller.person):
-        raise forbidden("A participant's token is for that person alone.")
-    return access.caller.person or person
-
-
-def _sitting(access: AsParticipant, body: shapes.Body | None = None, *open_fields: str) -> Sitting | None:
+def _participation(
+    access: AsParticipant, body: shapes.Body | None = None, *open_fields: str
+) -> Participation | None:
     """A participant's own part of the study; None for the owner."""
     if access.caller.person is None:
         return None
     if closed := body and body.given(*open_fields):
         raise forbidden(f"Only the owner may give {shown(sorted(closed))}.")
-    return Sitting(access.served, access.caller.person)
+    return Participation(access.served, access.caller.person)
 
 
 def _trial(access: AsParticipant, trial_id: int) -> Trial:
-    return (_sitting(access) or access.served.study).trial(trial_id)
+    return (_participation(access) or access.served.study).trial(trial_id)
 
 
 def _all(records: Any) -> Json:
@@ -52,8 +46,8 @@ def describe(served: OwnedStudy) -> Json:
 def ask(access: AsParticipant, body: shapes.Ask) -> Json:
     """The next question. A named person gets their pending trial back. Open to participants."""
     whose(access, body.person)
-    sitting = _sitting(access, body, "person")
-    return Json((sitting.ask() if sitting else access.served.study.ask(**body.given())).to_json())
+    participation = _participation(access, body, "person")
+    return Json((participation.ask() if participation else access.served.study.ask(**body.given())).to_json())
 
 
 @router.post("/ask-many", response_model=list[shapes.Trial])
@@ -85,7 +79,7 @@ def line(access: AsParticipant, trial_id: int, steps: Annotated[int, Query(ge=1,
 @router.post("/trials/{trial_id}/answer", response_model=shapes.Trial)
 def answer(access: AsParticipant, trial_id: int, body: shapes.Tell) -> Json:
     """Record the answer; the same one again is harmless. A participant may give `answer` and `tags`."""
-    _sitting(access, body, "answer", "tags")
+    _participation(access, body, "answer", "tags")
     checked = _trial(access, trial_id).feedback.check_labelled(body.answer)
     return Json(access.served.study.tell(trial_id, checked, **body.given("answer")).to_json())
 
@@ -142,7 +136,7 @@ def undo(access: AsParticipant, body: shapes.Undo) -> Json:
         return Json(access.served.study.undo(person).to_json())
     if person is None:
         raise Invalid("trial goes with a person. To change any trial's answer, use correct.")
-    return Json(Sitting(access.served, person).undo(body.trial).to_json())
+    return Json(Participation(access.served, person).undo(body.trial).to_json())
 
 
 @router.get("/ranges", response_model=dict[str, list[Any]])

@@ -10,12 +10,12 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from dialin.errors import Invalid, NotFound
-from dialin.web import shapes
-from dialin.web.access import AsParticipant
-from dialin.web.media import file_reply
-from dialin.web.replies import STATIC
-from dialin.web.served import ServedStudy
-from dialin.web.tokens import same
+from dialin.web.common import shapes
+from dialin.web.common.media import file_reply
+from dialin.web.common.replies import STATIC
+from dialin.web.common.tokens import same
+from dialin.web.participant.access import AsParticipant
+from dialin.web.participant.served import ServedStudy
 
 router = APIRouter(tags=["participants"], responses=shapes.REFUSALS)
 

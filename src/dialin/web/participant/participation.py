@@ -9,13 +9,13 @@ from dialin.records import Trial
 from dialin.space import Params
 from dialin.space.parameters import Range
 from dialin.space.region import region_of
-from dialin.web.served import ServedStudy
+from dialin.web.participant.served import ServedStudy
 
 MAX_TRIALS_EACH = 5000
 MAX_FAVOURITES = 8
 
 
-class Sitting:
+class Participation:
     def __init__(self, served: ServedStudy, person: str) -> None:
         self._served, self._study, self._person = served, served.study, person
 

@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Response
 
 from dialin.bandit.wording import chance_text, figures, in_words
-from dialin.web.access import OwnedBandit
-from dialin.web.replies import Json, page
-from dialin.web.shapes import REFUSALS
+from dialin.web.bandit.served import OwnedBandit
+from dialin.web.common.replies import Json, page
+from dialin.web.common.shapes import REFUSALS
 
 router = APIRouter(tags=["bandits"], responses=REFUSALS)
 

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from dialin.errors import Conflict, Invalid, NotFound, label
-from dialin.web import shapes
-from dialin.web.access import AsInvited, AsParticipant, OwnedStudy, forbidden
-from dialin.web.replies import Json, page, root_of
-from dialin.web.sitting import Sitting
-from dialin.web.studies import whose
+from dialin.web.common import shapes
+from dialin.web.common.access import forbidden
+from dialin.web.common.replies import Json, page, root_of
+from dialin.web.participant.access import AsInvited, AsParticipant, OwnedStudy, whose
+from dialin.web.participant.participation import Participation
 
 # Who the owner is when answering, unless the link has ?person=.
 OWNER = "owner"
@@ -81,7 +81,7 @@ def describe_page(access: AsInvited, person: str = "") -> Json:
             "show_best": role == "owner" or served.page.show_best,
             "feedback": spec.feedback.to_json(),
             "outcomes": {name: name in needed for name in spec.signs} if spec.named else None,
-            "parameters": Sitting(served, person).parameters(),
+            "parameters": Participation(served, person).parameters(),
             "preview": {"kind": served.preview.kind, "url": served.preview.url, "key": served.preview_key},
         }
     )
@@ -121,24 +121,26 @@ def make_link(served: OwnedStudy, body: shapes.Whose, request: Request) -> Json:
 def turn(access: AsParticipant, body: Turn) -> Json:
     """Take one step, if any, and get the next question with the person's progress."""
     served, step = access.served, body.step
-    sitting = Sitting(served, whose(access, body.person) or OWNER)
+    participation = Participation(served, whose(access, body.person) or OWNER)
     is_control = step and step.do in ("fail", "narrow", "adopt")
     if is_control and access.caller.role != "owner" and not served.page.controls:
         raise forbidden("This study does not give participants the controls.")
     match step:
         case Answer():
-            trial = sitting.trial(step.trial)
+            trial = participation.trial(step.trial)
             tags = None if step.seconds is None else {"seconds": step.seconds}
             served.study.tell(trial.id, trial.feedback.check_labelled(step.answer), tags=tags)
         case Mark(do="undo"):
-            sitting.undo(step.trial)
+            participation.undo(step.trial)
         case Mark():
-            (served.study.skip if step.do == "skip" else served.study.fail)(sitting.trial(step.trial).id)
+            (served.study.skip if step.do == "skip" else served.study.fail)(
+                participation.trial(step.trial).id
+            )
         case Narrow():
-            sitting.narrow(step.name, step.low, step.high)
+            participation.narrow(step.name, step.low, step.high)
         case Adopt():
-            sitting.adopt(step.params, step.key)
-    return Json(sitting.state())
+            participation.adopt(step.params, step.key)
+    return Json(participation.state())
 
 
 @router.get("/api/studies/{name}/leader", response_model=shapes.Estimate | None)

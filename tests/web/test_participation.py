@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 import dialin
-from dialin.web.rendering import Renderer
+from dialin.web.participant.participation import Participation
+from dialin.web.participant.rendering import Renderer
 from dialin.web.served import ServedStudy
-from dialin.web.sitting import Sitting
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_two_workers_that_get_the_same_undo_take_back_one_answer(sit, monkeypatc
     study.tell(2, "A")
     undo = study.undo
     monkeypatch.setattr(study, "undo", lambda *which: undo(*which) and undo(*which))
-    Sitting(turn.served, "ann").undo(2)
+    Participation(turn.served, "ann").undo(2)
     assert [(t.answer, t.tags) for t in study.trials] == [(1, {"seconds": 2.5}), (None, None)]
 
 

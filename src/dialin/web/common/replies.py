@@ -12,9 +12,9 @@ from fastapi.responses import FileResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
 from dialin.errors import Conflict, Error, Exhausted, Invalid, NotFound, StorageError, shown
-from dialin.web.media import file_reply
+from dialin.web.common.media import file_reply
 
-STATIC = Path(__file__).parent / "static"
+STATIC = Path(__file__).parents[1] / "static"
 _STATUS = {Invalid: 422, NotFound: 404, Conflict: 409, Exhausted: 409, StorageError: 503}
 
 

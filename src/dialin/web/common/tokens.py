@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from dialin.errors import Invalid
-from dialin.web.keyring import Keyring
+from dialin.web.common.keyring import Keyring
 
 # An invitation is the link that all participants share. It can only be traded for a participant's token.
 Role = Literal["owner", "participant", "invitation", "site"]

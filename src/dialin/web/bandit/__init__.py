@@ -1,0 +1,1 @@
+"""A/B tests over HTTP: the site's calls, its script and the dashboard."""

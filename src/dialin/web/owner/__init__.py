@@ -1,0 +1,1 @@
+"""The dashboard, and `Study`'s methods over HTTP."""

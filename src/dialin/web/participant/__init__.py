@@ -1,0 +1,1 @@
+"""What a person who answers sees and calls."""

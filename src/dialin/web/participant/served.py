@@ -1,0 +1,39 @@
+"""A study as it is served."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dialin.records.facts import name_or_none
+from dialin.study import Study
+from dialin.web.common.served import Served
+from dialin.web.participant.page import Page
+from dialin.web.participant.previews import preview_from
+
+if TYPE_CHECKING:
+    pass
+
+
+class ServedStudy(Served):
+    section = "studies"
+
+    def __init__(
+        self,
+        study: Study,
+        page: Mapping[str, Any] | None = None,
+        folder: Path = Path(),
+        token: str | None = None,
+    ) -> None:
+        self.study, self.page = study, Page.from_keys(page)
+        self.preview = preview_from(self.page.preview, folder, study.space.names)
+        super().__init__(study.name, study.storage, token)
+        self.preview_key = self.tokens.sign("preview")
+
+    def token_for(self, person: object) -> str:
+        """That person's token, or for None the invitation that everyone shares."""
+        name = name_or_none("person", person)
+        return self.tokens.invitation if name is None else self.tokens.participant(name)
+
+    def links(self, root: str, owner: str) -> dict[str, str]:
+        mine = {"Answer": self.link(root, owner)}
+        return mine | super().links(root, owner) | {"Participants": self.link(root, self.tokens.invitation)}
