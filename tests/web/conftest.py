@@ -3,6 +3,8 @@
 client(served, ...)    an in-process client that sends the first one's owner's token
 serve(served, ...)     a live `Server`, with `.url`, `.token` and `.links`
 visit(link, ...)       a Chromium page; an error in its console fails the test
+firefox                a visitor in Firefox: `goto`, `click`, `press`, `sees`, `until`
+proxy                  nginx with HTTPS and a path prefix: serve(served, port=proxy.backend, url=proxy.url)
 check_accessible(page) fails on any axe-core violation
 """
 
@@ -15,6 +17,8 @@ from fastapi.testclient import TestClient
 
 from dialin.web.app import create_app
 from dialin.web.server import Server
+from tests.web.firefox import Firefox, find_firefox
+from tests.web.proxy import Proxy, find_nginx
 
 SIZES = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
@@ -49,6 +53,26 @@ def serve():
         server.stop()
 
 
+def _installed(program, title):
+    if not (program and Path(program).exists()):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{title} is not installed")
+    return program
+
+
+@pytest.fixture
+def proxy(tmp_path):
+    nginx = Proxy(_installed(find_nginx(), "nginx"), tmp_path / "nginx").start()
+    yield nginx
+    nginx.stop()
+
+
+@pytest.fixture
+def firefox(serve, tmp_path):
+    visitor = Firefox(_installed(find_firefox(), "Firefox"), tmp_path / "firefox")
+    yield visitor
+    visitor.close()
+
+
 # For this folder only: while Playwright runs, its event loop would disturb other tests.
 @pytest.fixture(scope="package")
 def browser():
@@ -58,9 +82,7 @@ def browser():
     with sync_playwright() as playwright:
         found = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
         program = next(filter(None, found), playwright.chromium.executable_path)
-        if not Path(program).exists():
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
-        chromium = playwright.chromium.launch(executable_path=program)
+        chromium = playwright.chromium.launch(executable_path=_installed(program, "Chromium"))
         yield chromium
         chromium.close()
 
@@ -72,7 +94,7 @@ def visit(browser, serve):
 
     def open_page(link, size="desktop", theme="light", **options):
         options = SIZES[size] | {"color_scheme": theme, "reduced_motion": "reduce"} | options
-        pages.append(page := browser.new_context(**options).new_page())
+        pages.append(page := browser.new_context(ignore_https_errors=True, **options).new_page())
         page.set_default_timeout(60_000)
         page.errors = []
         page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
