@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dialin import storage as stores
+from dialin import tomlfile
 from dialin.bandit import policy as policies
 from dialin.bandit.book import Assignment, Book
 from dialin.bandit.posterior import ArmSummary, Verdict, summarize
@@ -63,12 +64,11 @@ class Bandit:
         """A stored test, from a database, a database URL or a study file."""
         if not isinstance(source, str | os.PathLike):
             raise Invalid(f"An A/B test is opened from a path or a URL; got {shown(source)}.")
-        if Path(source).suffix.lower() == ".toml":
-            from dialin.studyfile import load
-
-            if not isinstance(test := load(source).study, Bandit):
-                raise Invalid(f"{source} has no arms, so it is not an A/B test; use Study.open.")
-            return test
+        if tomlfile.is_study_file(source):
+            with tomlfile.reading(path := Path(source)) as keys:
+                if not tomlfile.is_test(keys):
+                    raise Invalid("It has no arms, so it is not an A/B test; use Study.open.")
+                return cls(**tomlfile.keywords(path, keys, cls, None))
         test = cls.__new__(cls)
         test._connect(source, stores.name_to_open(source, name, "bandit"), None)
         return test
@@ -208,7 +208,7 @@ class Bandit:
 
     def plot(self, kind: str = "posteriors", *, theme: str = "light", width: float = 8) -> "Figure":
         """The arms' `"posteriors"`, or their shares of the `"traffic"`."""
-        from dialin.plots.bandits import plot
+        from dialin.bandit.plots import plot
 
         return plot(self, kind, theme, width)
 

@@ -18,7 +18,7 @@ async def dashboard(name: str) -> Response:
 @router.get("/api/bandits/{name}/overview")
 def overview(served: OwnedBandit) -> Json:
     """The verdict and each arm's figures, as text for people."""
-    from dialin.plots.bandits import OTHERS, colours
+    from dialin.bandit.plots import OTHERS, colours
 
     test = served.bandit
     verdict, arms, shares = test.best(), test.summary(), test.weights()  # in this order, as arms may join
@@ -41,6 +41,6 @@ def overview(served: OwnedBandit) -> Json:
 @router.get("/api/bandits/{name}/plots/{kind}", response_class=Response)
 def plot(served: OwnedBandit, kind: str, theme: str = "light", width: float = 8) -> Response:
     """The arms' `posteriors`, or their shares of the `traffic`, as a PNG that is `width` inches wide."""
-    from dialin.plots import bandits
+    from dialin.bandit import plots
 
-    return Response(bandits.plot(served.bandit, kind, theme, width).png(), media_type="image/png")
+    return Response(plots.plot(served.bandit, kind, theme, width).png(), media_type="image/png")
