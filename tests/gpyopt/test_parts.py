@@ -198,3 +198,13 @@ def test_a_deep_path_can_be_the_first_import():
         "dialin.gpyopt.fmodels.experiments2d.branin(); assert 'matplotlib' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("name", ["alpine1", "alpine2", "ackley"])
+@pytest.mark.parametrize("width", [1, 2, 9])
+def test_an_example_of_any_width_takes_the_width_of_its_rows(name, width):
+    kind, rows = getattr(experimentsNd, name), np.random.default_rng(0).uniform(1, 9, (5, width))
+    assert kind(5).f(rows) == pytest.approx(np.vstack([kind(width).f(row) for row in rows]))
+    assert experimentsNd.alpine1(5).f(rows)[:, 0] == pytest.approx(
+        abs(rows * np.sin(rows) + 0.1 * rows).sum(1)
+    )

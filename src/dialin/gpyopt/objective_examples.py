@@ -17,6 +17,7 @@ class Example:
     bounds: Bounds
     min: Any
     fmin: float
+    _takes_any_width = False
 
     def __init__(self, bounds: Bounds | None = None, sd: float | None = None) -> None:
         self.bounds = list(self.bounds if bounds is None else bounds)
@@ -27,9 +28,10 @@ class Example:
         raise NotImplementedError
 
     def f(self, X: ArrayLike) -> Array:
-        if np.size(X) % self.input_dim or (np.ndim(X) == 2 and self.input_dim not in (1, np.shape(X)[1])):
-            raise InvalidConfigError(f"{self.name} takes rows of {self.input_dim}; got shape {np.shape(X)}.")
-        values = np.reshape(self._of(np.array(X, float).reshape(-1, self.input_dim).T), (-1, 1))
+        width = np.shape(X)[1] if self._takes_any_width and np.ndim(X) == 2 else self.input_dim
+        if np.size(X) % width or (np.ndim(X) == 2 and width not in (1, np.shape(X)[1])):
+            raise InvalidConfigError(f"{self.name} takes rows of {width}; got shape {np.shape(X)}.")
+        values = np.reshape(self._of(np.array(X, float).reshape(-1, width).T), (-1, 1))
         return values + np.random.normal(0, self.sd, values.shape) if self.sd else values
 
     def plot(self, bounds: Bounds | None = None) -> None:
@@ -128,7 +130,7 @@ class dropwave(Example):
 
 class _AnyWidth(Example):
     _ends: tuple[float, float]
-    _at, fmin = 0.0, 0.0
+    _at, fmin, _takes_any_width = 0.0, 0.0, True
 
     def __init__(self, input_dim: int, bounds: Bounds | None = None, sd: float | None = None) -> None:
         super().__init__([self._ends] * input_dim if bounds is None else bounds, sd)
@@ -161,7 +163,7 @@ class ackley(_AnyWidth):
 
 
 class gSobol(_AnyWidth):
-    _ends, _at = (-4, 6), 0.5
+    _ends, _at, _takes_any_width = (-4, 6), 0.5, False
 
     def __init__(self, a: ArrayLike, bounds: Bounds | None = None, sd: float | None = None) -> None:
         self.a = np.ravel(a)
