@@ -62,11 +62,26 @@ def test_mistakes_in_the_command(cli):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")
-def test_a_killed_program_is_no_failure(cli):
+def test_a_program_that_is_killed_once_is_run_again(cli):
     write()
-    code = "import os; os.environ['DIALIN_TRIAL'] == '2' and os.kill(os.getpid(), 9); print({x})"
+    code = (
+        "import os\nif not os.path.exists('killed'): open('killed', 'w'); os.kill(os.getpid(), 9)\nprint({x})"
+    )
     cli("run s.toml --trials 3 --", *PYTHON, code)
-    assert states() == ["answered", "pending", "answered", "answered"]
+    assert states() == ["answered"] * 3
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_settings_that_run_out_of_memory_fail_and_the_run_goes_on(cli, workers):
+    write(top='goal = "maximize"')
+    cli(
+        f"run s.toml --trials 14 --workers {workers} --",
+        *PYTHON,
+        "print({x}); raise SystemExit(137 * ({x} > 0.7))",
+    )
+    trials = dialin.Study.open("s.db").trials
+    assert states() == ["failed" if trial.params["x"] > 0.7 else "answered" for trial in trials]
+    assert len(trials) == 14 and "failed" in states()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals")

@@ -90,14 +90,16 @@ class Evaluates:
         raise AssertionError("This runs only on a worker.")
 
 
-def test_a_dead_process_ends_the_run_with_its_trial_pending():
+def test_settings_that_crash_a_pool_fail_and_their_neighbours_do_not():
     unpicklable = "(_ for _ in ()).throw(type('Local', (Exception,), {})('odd'))"
-    function = Evaluates(f"x if x == 0.1 else {unpicklable} if x == 0.2 else __import__('os')._exit(1)")
-    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-    with pool, pytest.warns(UserWarning, match="Workers were lost"):
-        study = dialin.minimize(function, UNIT, start=START, trials=9, executor=pool)
-    assert states(study) == ["answered", "failed", "pending"]
-    assert "Local: odd" in study.trials[1].reason
+    slow, dies = "__import__('time').sleep(0.3) or x", "__import__('os')._exit(1)"
+    function = Evaluates(f"{unpicklable} if x == 0.2 else {dies} if x == 0.3 else {slow}")
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        study = dialin.minimize(function, UNIT, start=START, trials=5, executor=pool)
+    for trial in study.trials:
+        reason = {0.2: "Local: odd", 0.3: "lost its worker twice"}.get(trial.params["x"])
+        assert reason in trial.reason if reason else trial.state == "answered"
+    assert len(study.trials) == 5 and "failed" in states(study)
 
 
 def test_a_function_that_cannot_reach_a_worker_is_no_failure(tmp_path):
@@ -156,4 +158,4 @@ def test_dask_repeats_a_noisy_setting_and_outlives_a_killed_worker():
             assert_fresh_noise(lambda x, rng=rng: rng.random(), client)
         dies = Evaluates("__import__('os')._exit(1) if x == 0.2 else x")
         study = dialin.minimize(dies, UNIT, start=START, trials=3, executor=client)
-    assert states(study) == ["answered", "pending", "answered", "answered"]
+    assert states(study) == ["answered", "failed", "answered"]

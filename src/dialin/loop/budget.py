@@ -2,12 +2,13 @@
 
 import math
 import time
-from concurrent.futures import Executor
+from collections.abc import Callable
+from concurrent import futures
 from contextlib import suppress
 from typing import Any
 
 from dialin.errors import Invalid, finite, shown, whole
-from dialin.loop.attempt import Job
+from dialin.loop.attempt import Job, WorkerLost
 from dialin.study import MAX_BATCH
 
 DEFAULT_TRIALS = 50
@@ -37,7 +38,8 @@ class Budget:
             executor = self._dask.get_executor(pure=False)
         if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
             raise Invalid(f"executor must be an Executor or a Dask client; got {shown(executor)}.")
-        self.executor: Executor | None = executor
+        self.executor: futures.Executor | None = executor
+        self._own: futures.Executor | None = None
         self._counted_at, self._size = -math.inf, getattr(executor, "_max_workers", None)
         if executor is not None and not (self._workers or self._size or self._dask):
             raise Invalid("workers is needed with this executor: how many trials should run at once?")
@@ -54,3 +56,30 @@ class Budget:
         from dialin.loop.shipping import shipped
 
         return shipped(job, self.executor, to_dask=self._dask is not None)
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> futures.Future[Any]:
+        if self.executor is None and self.workers() == 1:
+            future: futures.Future[Any] = futures.Future()
+            try:
+                future.set_result(function(*arguments))
+            except WorkerLost as lost:
+                future.set_exception(lost)
+            return future
+        pool: Any = self._own or self.executor
+        if pool is None:
+            pool = self._own = futures.ThreadPoolExecutor(self.workers(), thread_name_prefix="dialin")
+        try:
+            future = pool.submit(function, *arguments)
+        except futures.BrokenExecutor:
+            if not isinstance(pool, futures.ProcessPoolExecutor):
+                raise
+            # One dead process breaks a pool for good, so another like it takes over.
+            keywords = ["max_workers", "mp_context", "initializer", "initargs", "max_tasks_per_child"]
+            self._own = futures.ProcessPoolExecutor(**{name: getattr(pool, f"_{name}") for name in keywords})
+            future = self._own.submit(function, *arguments)
+        return future
+
+    def close(self) -> None:
+        """Ends the pool that was made here, if any. The caller's is the caller's to end."""
+        if self._own:
+            self._own.shutdown(wait=False)

@@ -4,7 +4,7 @@ import logging
 import secrets
 import time
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -19,18 +19,6 @@ from dialin.study import Study
 FIRST_FEW = 5
 
 _log = logging.getLogger("dialin")
-
-
-class _Here(Executor):
-    """Runs each call at once, in the caller's thread."""
-
-    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Future[Any]:  # type: ignore[override]
-        future: Future[Any] = Future()
-        try:
-            future.set_result(function(*arguments))
-        except WorkerLost as lost:
-            future.set_exception(lost)
-        return future
 
 
 class Run:
@@ -56,6 +44,8 @@ class Run:
         # Those before this run's first success; None after it.
         self._failures: list[Exception] | None = []
         self._losses: list[BaseException] = []
+        # Trials that have lost a worker once, by id: whether others may have been lost with them.
+        self._suspects: dict[int, bool] = {}
         self._stop: str | None = None
         self._salvaging = False
 
@@ -68,15 +58,10 @@ class Run:
         """Run to the end of the budget. Returns the reason if it had to end sooner."""
         self._deadline, done_before = time.monotonic() + self._budget.seconds, self._done
         with ExitStack() as stack:
-            executor = self._budget.executor or _Here()
-            if self._budget.executor is None and self._budget.workers() > 1:
-                from concurrent.futures import ThreadPoolExecutor
-
-                executor = ThreadPoolExecutor(self._budget.workers(), thread_name_prefix="dialin")
-                stack.callback(executor.shutdown, wait=False)
+            stack.callback(self._budget.close)
             stack.callback(self._progress.close)
             stack.callback(self._salvage)
-            while self._fill(executor):
+            while self._fill():
                 with suppress(Empty):  # waking now and then lets Ctrl-C in on Windows, and finds new workers
                     self._collect(self._finished.get(timeout=0.5))
         if self._failures and (len(self._failures) >= FIRST_FEW or not self._any_answer):
@@ -86,7 +71,7 @@ class Run:
             raise Error(f"No trial came back from a worker: {self._losses[0]!r}") from self._losses[0]
         return self._stop and f"Stopped after {self._done} trials. {self._stop}"
 
-    def _fill(self, executor: Executor) -> bool:
+    def _fill(self) -> bool:
         """Start what may be started. Returns whether anything is running."""
         while self._finished.empty() and self._may_start():
             try:
@@ -96,8 +81,8 @@ class Run:
                 self._stop = None if self._running else str(error)
                 break
             try:
-                future = executor.submit(attempt, self._job, trial.id, dict(trial.params), self._id)
-            except Exception as error:  # a broken pool or a closed client
+                future = self._budget.submit(attempt, self._job, trial.id, dict(trial.params), self._id)
+            except Exception as error:  # a pool or a client that was closed
                 self._lose(error, for_good=True)
             else:
                 self._running[future] = trial
@@ -112,6 +97,11 @@ class Run:
         if self._study.version != self._version:  # another process works on this study too
             pending = {trial.id for trial in self._count() if trial.state == "pending"}
             self._interrupted = [trial for trial in self._interrupted if trial.id in pending]
+        # Where a crash takes its neighbours with it, only a run alone shows whose it was.
+        if self._running and any(
+            self._suspects.get(t.id) for t in [*self._running.values(), *self._interrupted]
+        ):
+            return False
         return self._done + len(self._running) < self._budget.trials
 
     def _ask(self) -> Trial:
@@ -125,16 +115,26 @@ class Run:
         if isinstance(error, KeyboardInterrupt | SystemExit):
             del self._running[future]
             raise error
-        ended = None if error else self._record(trial, future.result())
+        ended = self._crashed(trial, error) if error else self._record(trial, future.result())
         del self._running[future]  # only now, so that an interrupt cannot drop the result
-        if error:
-            self._progress.make_way()
-            _log.warning("Trial %d was lost with its worker, and stays pending: %r", trial.id, error)
-            self._lose(error, for_good=isinstance(error, BrokenExecutor))
-        elif ended:
+        if ended:
             self._done, self._version, self._losses = self._done + 1, self._version + 1, []
             self._progress.show(self._done, ended)
             self._on_result(ended)
+
+    def _crashed(self, trial: Trial, error: BaseException) -> Trial | None:
+        """A worker's death may be the settings' doing. Other trouble with the executor is not."""
+        died = isinstance(error, WorkerLost | BrokenExecutor) or type(error).__name__ == "KilledWorker"
+        if died and trial.id in self._suspects:
+            return self._fail(trial, Error(f"It lost its worker twice: {error}"))
+        self._progress.make_way()
+        _log.warning("Trial %d %s: %r", trial.id, "is run again" if died else "stays pending", error)
+        if died:
+            self._suspects[trial.id] = not isinstance(error, WorkerLost)
+            self._interrupted.insert(0, trial)
+        else:
+            self._lose(error, for_good=False)
+        return None
 
     def _record(self, trial: Trial, outcome: Result | Raised) -> Trial | None:
         if isinstance(outcome, Raised):
