@@ -111,7 +111,7 @@ def test_a_batch_of_500():
 def test_many_candidates(tmp_path, stored):
     count, storage = int(os.environ.get("CANDIDATES", 100_000)), tmp_path / "many.db" if stored else None
     frame = pd.DataFrame(np.random.default_rng(0).integers(1000, size=(count, 3)), columns=list("abc"))
-    study = Study(dialin.Candidates(frame), goal="minimize", storage=storage, seed=0)
+    study = Study(dialin.Candidates(frame), goal="minimize", storage=storage, name="study", seed=0)
     for _ in range(6):
         study.tell(trial := study.ask(), trial.params["a"])
     study = Study.open(storage) if stored else study

@@ -51,7 +51,7 @@ def test_a_seed_is_made_once_and_kept(tmp_path):
 
 
 def test_an_answer_sent_twice_counts_once_and_another_conflicts(storage):
-    study = Study(LINE, feedback=BestOf(3), storage=storage)
+    study = Study(LINE, feedback=BestOf(3), storage=storage, name="study")
     trial = study.ask("ann")
     assert study.ask("ann") == trial
     told = study.tell(trial, 2)
@@ -74,7 +74,7 @@ def test_a_pending_trial_comes_back_only_if_it_is_still_what_was_asked():
 
 
 def test_undo_reopens_only_that_persons_last_trial(storage):
-    study = measuring(storage=storage)
+    study = measuring(storage=storage, name="study")
     first = study.tell(study.ask("ann"), 1.0, cost=3)
     study.tell(study.ask("bo"), 2.0)
     undone = study.undo("ann")
@@ -103,7 +103,7 @@ def test_a_key_adds_once():
 
 
 def test_many_are_added_all_or_none(storage):
-    study = measuring(storage=storage)
+    study = measuring(storage=storage, name="study")
     with pytest.raises(Invalid, match=r"Row 2: x must be from"):
         study.add_many([{"params": {"x": 0.1}, "answer": 1}, {"params": {"x": 7}, "answer": 1}])
     assert study.trials == []
@@ -143,8 +143,10 @@ def test_forget_erases_a_person_for_good(tmp_path):
 
 
 def test_an_edit_that_fits_takes_effect(database):
-    Study({"x": (0, 10), "c": ["a", "b"]}, goal="minimize", storage=database).add({"x": 9, "c": "a"}, 1.0)
-    edited = Study({"x": (0, 2), "c": ["a", "b", "new"]}, goal="minimize", storage=database)
+    Study({"x": (0, 10), "c": ["a", "b"]}, goal="minimize", storage=database, name="study").add(
+        {"x": 9, "c": "a"}, 1.0
+    )
+    edited = Study({"x": (0, 2), "c": ["a", "b", "new"]}, goal="minimize", storage=database, name="study")
     assert edited.ask().params["x"] <= 2 and edited.trials[0].params == {"x": 9, "c": "a"}
     assert Study.open(database).ranges() == {"x": (0, 2)}
 
@@ -266,7 +268,7 @@ print([name for name in heavy.split() if name in sys.modules])
 
 
 def test_add_many_ends_pending_trials_with_the_rest_or_not_at_all(storage):
-    study = measuring(storage=storage)
+    study = measuring(storage=storage, name="study")
     first, second = study.ask_many(2)
     rows = [{"params": {"x": 0.1}, "answer": 1}, {"trial": first.id, "answer": 2, "sd": 0.5}]
     with pytest.raises(Conflict, match="Row 3: Trial 1 is already answered 2"):
@@ -281,7 +283,7 @@ def test_add_many_ends_pending_trials_with_the_rest_or_not_at_all(storage):
 
 
 def test_forgetting_frees_a_claim_and_keeps_others_trials_in_the_space(storage):
-    study = measuring(storage=storage)
+    study = measuring(storage=storage, name="study")
     assert study.claim("ann", "hers") and not study.claim("ann", "another")
     study.set_range("x", 0, 5, "ann")
     trial = study.add({"x": 4}, None, state="pending", person="bob")

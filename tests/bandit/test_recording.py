@@ -15,7 +15,7 @@ def counts(test):
 
 
 def test_a_visitor_keeps_their_arm_and_counts_once(storage):
-    test = Bandit(["A", "B"], storage=storage)
+    test = Bandit(["A", "B"], storage=storage, name="study")
     arm = test.assign(17)
     other = "B" if arm == "A" else "A"
     assert (test.reward("17"), test.reward(np.int64(17))) == (True, False)
@@ -26,7 +26,7 @@ def test_a_visitor_keeps_their_arm_and_counts_once(storage):
 
 
 def test_each_event_of_an_amount_counts_once(storage):
-    test = Bandit(["A", "B"], kind="amount", storage=storage)
+    test = Bandit(["A", "B"], kind="amount", storage=storage, name="study")
     arm = test.assign("v", at=100)
     told = [test.reward("v", amount, event=event, at=130) for amount, event in [(20, 1), (5.5, 2), (20, "1")]]
     assert [*told, test.reward("v", 1), test.reward("v", 1)] == [True, True, False, True, False]
@@ -37,7 +37,7 @@ def test_each_event_of_an_amount_counts_once(storage):
 
 
 def test_a_reward_after_the_window_does_not_count(storage):
-    test = Bandit(["A", "B"], window=60, storage=storage)
+    test = Bandit(["A", "B"], window=60, storage=storage, name="study")
     for visitor in "early", "late":
         test.assign(visitor, at=datetime.fromtimestamp(1000, UTC))
     assert (test.reward("early", at=1060), test.reward("late", at=1061)) == (True, False)
@@ -45,7 +45,7 @@ def test_a_reward_after_the_window_does_not_count(storage):
 
 
 def test_keyed_counts_can_be_sent_again(storage):
-    test = Bandit(["A", "B"], storage=storage)
+    test = Bandit(["A", "B"], storage=storage, name="study")
     for arm in "AAB":
         test.add_counts(arm, 3, 50, key="monday")
     with pytest.raises(Conflict, match="its own key"):
@@ -54,7 +54,7 @@ def test_keyed_counts_can_be_sent_again(storage):
 
 
 def test_a_batch_gives_what_single_calls_give(storage):
-    single, batched = Bandit(["A", "B"], seed=1), Bandit(["A", "B"], seed=1, storage=storage)
+    single, batched = Bandit(["A", "B"], seed=1), Bandit(["A", "B"], seed=1, storage=storage, name="study")
 
     def play(test):
         for visitor in [*range(60), *range(30)]:
@@ -69,7 +69,7 @@ def test_a_batch_gives_what_single_calls_give(storage):
 
 
 def test_threads_share_a_test(storage):
-    test = Bandit(["A", "B"], storage=storage)
+    test = Bandit(["A", "B"], storage=storage, name="study")
     with ThreadPoolExecutor(4) as threads:
         seen = set(threads.map(lambda n: (n // 4, test.assign(n // 4), test.reward(n // 4)), range(40)))
     assert Counter(counted for *_, counted in seen) == {True: 10, False: 10}

@@ -14,7 +14,10 @@ from tests.bandit.test_recording import counts
 
 
 def test_a_restart_or_a_look_does_not_change_the_assignments(database):
-    steady, test = Bandit(["A", "B", "C"], seed=3), Bandit(["A", "B", "C"], seed=3, storage=database)
+    steady, test = (
+        Bandit(["A", "B", "C"], seed=3),
+        Bandit(["A", "B", "C"], seed=3, storage=database, name="study"),
+    )
     for visitor in range(40):
         if visitor % 9 == 0:
             test = Bandit.open(database)
@@ -26,7 +29,7 @@ def test_a_restart_or_a_look_does_not_change_the_assignments(database):
 
 
 def test_two_handles_see_each_other(database):
-    one, two = (Bandit(["A", "B"], storage=database) for _ in range(2))
+    one, two = (Bandit(["A", "B"], storage=database, name="study") for _ in range(2))
     assert one.assign("v") == two.assign("v")
     assert (two.reward("v"), one.reward("v")) == (True, False)
     one.add_arm("C")
@@ -34,7 +37,7 @@ def test_two_handles_see_each_other(database):
 
 
 def test_an_interrupted_batch_is_undone_whole(database):
-    test = Bandit(["A", "B"], storage=database)
+    test = Bandit(["A", "B"], storage=database, name="study")
     with pytest.raises(KeyboardInterrupt), test.batch():
         test.assign("v")
         raise KeyboardInterrupt

@@ -126,3 +126,19 @@ def test_the_progress_bar(capsys):
 def test_bad_options_are_named(options):
     with pytest.raises(dialin.Invalid, match=next(iter(options))):
         dialin.minimize(bowl, UNIT, **options)
+
+
+def test_searches_that_share_postgres_need_names(postgres_url):
+    space = {"x": (0, 1)}
+    for begin in (
+        lambda: dialin.minimize(lambda x: x, space, trials=2, storage=postgres_url),
+        lambda: dialin.Study(space, goal="minimize", storage=postgres_url),
+        lambda: dialin.Bandit(["A", "B"], storage=postgres_url),
+    ):
+        with pytest.raises(dialin.Invalid, match="needs a name"):
+            begin()
+    for name, value in [("first", 1), ("second", 2)]:
+        study = dialin.minimize(
+            lambda x, value=value: value, space, trials=2, storage=postgres_url, name=name
+        )
+        assert [trial.answer for trial in study.trials] == [value] * 2

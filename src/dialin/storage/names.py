@@ -4,7 +4,7 @@ import logging
 import unicodedata
 from contextlib import suppress
 
-from dialin.errors import NotFound, label, shown
+from dialin.errors import Invalid, NotFound, label, shown
 from dialin.storage.address import Storage, locate
 
 _NOUNS = {"study": "study", "bandit": "A/B test"}
@@ -25,6 +25,11 @@ def default_name(storage: Storage | None) -> str:
 
 def name_to_use(storage: Storage | None, name: str | None, kind: str) -> str:
     """The name to begin or resume under."""
+    if name is None and storage is not None and isinstance(locate(storage), str):
+        raise Invalid(
+            f"In PostgreSQL each {_NOUNS[kind]} needs a name, or another would resume its data. "
+            'Pass name=; one that was begun without is name="study".'
+        )
     stem = default_name(storage)
     name, stored = label("name", stem if name is None else name), []
     if name == stem:
