@@ -12,27 +12,72 @@ _REAL: tuple[type, ...] = (float, Real)  # float first, as the abstract check is
 
 
 class Error(Exception):
-    """The base of every error that dialin raises on purpose."""
+    """The base of every error that dialin raises on purpose.
+
+    A message names the field, what came and what would work. A refused call changes nothing.
+
+    Example:
+        >>> try:
+        ...     dialin.Real(1, 0)
+        ... except dialin.Error as error:
+        ...     print(error)
+        low must not be above high; got low=1.0, high=0.0.
+    """
 
 
 class Invalid(Error, ValueError):
-    """The input cannot be used. Nothing was changed."""
+    """The input cannot be used. It is also a `ValueError`.
+
+    Example:
+        >>> dialin.Study({"x": (0, 1)}, goal="lowest")
+        Traceback (most recent call last):
+        dialin.errors.Invalid: goal cannot be 'lowest'...
+    """
 
 
 class NotFound(Error):
-    """There is no such study, trial or result."""
+    """There is no such study, trial or person, or no result to give a best from.
+
+    Example:
+        >>> dialin.Study({"x": (0, 1)}, goal="minimize").trial(7)
+        Traceback (most recent call last):
+        dialin.errors.NotFound: There is no trial 7...
+    """
 
 
 class Conflict(Error):
-    """The request contradicts what is already recorded."""
+    """The call contradicts what is recorded.
+
+    Example:
+        >>> study = dialin.Study({"x": (0, 1)}, goal="minimize")
+        >>> study.tell(study.add({"x": 0.5}, 3), 4)
+        Traceback (most recent call last):
+        dialin.errors.Conflict: Trial 1 is already answered 3.0...
+    """
 
 
 class Exhausted(Error):
-    """Nothing is left to try."""
+    """Nothing is left to try.
+
+    Example:
+        >>> study = dialin.Study({"on": [True, False]}, goal="minimize", feedback=dialin.Number(noise=0))
+        >>> rows = study.add({"on": True}, 1), study.add({"on": False}, 2)
+        >>> study.ask()
+        Traceback (most recent call last):
+        dialin.errors.Exhausted: ...
+    """
 
 
 class StorageError(Error):
-    """The database cannot be read or written. What it acknowledged earlier is intact."""
+    """The database cannot be read or written. What it acknowledged earlier is intact.
+
+    Example:
+        >>> import pathlib
+        >>> size = pathlib.Path("notes.db").write_text("These notes are no database.")
+        >>> dialin.Study.open("notes.db")
+        Traceback (most recent call last):
+        dialin.errors.StorageError: ...
+    """
 
 
 def shown(value: object) -> str:

@@ -33,7 +33,24 @@ _KEPT_MIRRORS = 32
 
 
 class Sampler(optuna.samplers.BaseSampler):
-    """`optuna.create_study(sampler=dialin.optuna.Sampler())`. docs/optuna.md describes each option."""
+    """Lets any Optuna study use dialin's search. Optuna keeps the trials, so it can join at any point.
+
+    Args:
+        seed: With one worker, the same seed and values give the same trials.
+        acquisition: As for `Study`: a name, or an object from `dialin.acquisition`.
+        deterministic_objective: Results are exact, so no setting is tried twice while others are left.
+        constraints_func: From a trial to numbers that are at most 0 where it is feasible.
+
+    Raises:
+        Invalid: The seed or the acquisition cannot be used.
+
+    Example:
+        >>> import optuna
+        >>> study = optuna.create_study(sampler=dialin.optuna.Sampler(seed=0))
+        >>> study.optimize(lambda trial: (trial.suggest_float("x", -5, 5) - 2) ** 2, n_trials=10)
+        >>> round(study.best_params["x"])
+        2
+    """
 
     def __init__(
         self,

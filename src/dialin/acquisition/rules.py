@@ -30,7 +30,14 @@ class Auto(Rule):
 
 @dataclass(frozen=True)
 class EI(Rule):
-    """Expected improvement, counted from `margin` above the best so far."""
+    """A study's `acquisition`: expected improvement, counted from `margin` above the best so far.
+
+    Args:
+        margin: 0 or more, in standard deviations of the results. A larger one explores more.
+
+    Example:
+        >>> study = dialin.Study({"x": (0, 1)}, goal="maximize", acquisition=dialin.acquisition.EI(0.1))
+    """
 
     kind = "ei"
     margin: float = 0.0
@@ -38,7 +45,14 @@ class EI(Rule):
 
 @dataclass(frozen=True)
 class PI(Rule):
-    """The probability of beating the best so far by `margin`."""
+    """A study's `acquisition`: the probability of beating the best so far by `margin`.
+
+    Args:
+        margin: 0 or more, in standard deviations of the results. A larger one explores more.
+
+    Example:
+        >>> study = dialin.Study({"x": (0, 1)}, goal="maximize", acquisition=dialin.acquisition.PI(0.1))
+    """
 
     kind = "pi"
     margin: float = 0.01
@@ -46,7 +60,14 @@ class PI(Rule):
 
 @dataclass(frozen=True)
 class UCB(Rule):
-    """The mean plus `weight` standard deviations."""
+    """A study's `acquisition`: the mean plus `weight` standard deviations.
+
+    Args:
+        weight: 0 or more. A larger one explores more.
+
+    Example:
+        >>> study = dialin.Study({"x": (0, 1)}, goal="maximize", acquisition=dialin.acquisition.UCB(3))
+    """
 
     kind = "ucb"
     weight: float = 2.0
@@ -54,7 +75,11 @@ class UCB(Rule):
 
 @dataclass(frozen=True)
 class Thompson(Rule):
-    """The best of one draw from the model."""
+    """A study's `acquisition`: the best of one draw from the model.
+
+    Example:
+        >>> study = dialin.Study({"x": (0, 1)}, goal="maximize", acquisition=dialin.acquisition.Thompson())
+    """
 
     kind = "thompson"
 

@@ -26,6 +26,13 @@ def _positive(field: str, value: ArrayLike, most_axes: int = 0) -> Array:
 
 
 class Kernel(ABC):
+    """A covariance function. Call it on two arrays of rows for their matrix. They combine with `+` and `*`.
+
+    Example:
+        >>> dialin.gp.RBF(2) * dialin.gp.Linear() + dialin.gp.Constant(3)
+        RBF(lengthscale=2, variance=1) * Linear(variance=1) + Constant(variance=3)
+    """
+
     logs: Array
 
     def with_logs(self, logs: Array) -> Self:
@@ -113,7 +120,18 @@ class Stationary(Kernel):
 
 
 class RBF(Stationary):
-    """variance · exp(−r² / 2), where r is the distance in lengthscales."""
+    """For very smooth functions: variance · exp(−r² / 2), where r is the distance in lengthscales.
+
+    Args:
+        lengthscale: One number above 0, or a list with one for each column.
+        variance: Of the function at any one point, above 0.
+        groups: For each column, the index of its lengthscale, where columns share them.
+
+    Example:
+        >>> import numpy as np
+        >>> print(dialin.gp.RBF(lengthscale=2)(np.array([[0.0]]), np.array([[0.0], [2.0]])).round(3))
+        [[1.    0.607]]
+    """
 
     def _profile(self, squares: Array) -> Array:
         squares *= -0.5
@@ -126,7 +144,12 @@ class RBF(Stationary):
 
 
 class Matern(Stationary):
-    """Matérn 5/2: variance · (1 + s + s² / 3) · exp(−s), where s is √5 times the distance in lengthscales."""
+    """Matérn 5/2: variance · (1 + √5 r + 5 r² / 3) · exp(−√5 r). Its arguments are `RBF`'s.
+
+    Example:
+        >>> dialin.gp.Matern([1, 10], variance=4)
+        Matern(lengthscale=[1, 10], variance=4)
+    """
 
     def _profile(self, squares: Array) -> Array:
         squares *= 5 / 3
@@ -185,14 +208,24 @@ class Polynomial(Kernel):
 
 
 class Constant(Polynomial):
-    """An unknown offset."""
+    """An unknown offset, with this `variance`.
+
+    Example:
+        >>> dialin.gp.fit([0, 1, 2], [7, 7, 7], dialin.gp.Constant()).predict([50])[0].round().tolist()
+        [7.0]
+    """
 
     def __init__(self, variance: float = 1.0) -> None:
         super().__init__({0: float(_positive("variance", variance))})
 
 
 class Linear(Polynomial):
-    """variance · a·b: an unknown slope through the origin."""
+    """An unknown slope through the origin: `variance` · x·x′.
+
+    Example:
+        >>> dialin.gp.fit([1, 2, 3], [2, 4, 6], dialin.gp.Linear()).predict([10])[0].round().tolist()
+        [20.0]
+    """
 
     def __init__(self, variance: float = 1.0) -> None:
         super().__init__({1: float(_positive("variance", variance))})

@@ -25,7 +25,20 @@ _PULL = 1e-3
 
 
 class Regression:
-    """A Gaussian process given measurements. `kernel`, `noise` (an sd) and `mean` are in the data's units."""
+    """A Gaussian process given measurements, as `fit` returns it. Each method takes points as `fit` does.
+
+    Attributes:
+        x: The points, one in each row.
+        y: Their results.
+        kernel: The covariance function, in the data's units.
+        noise: The standard deviation of a measurement.
+        mean: The prior mean.
+
+    Example:
+        >>> model = dialin.gp.fit([0, 1], [3, 5], dialin.gp.RBF(), noise=0.1, learn=False)
+        >>> model.mean, model.sample([0.2, 0.4, 0.6], n=10).shape
+        (4.0, (10, 3))
+    """
 
     def __init__(self, x: Array, y: Array, kernel: Kernel, noise: float, mean: float) -> None:
         self.x, self.y, self.kernel, self.noise, self.mean = x, y, kernel, noise, mean
@@ -54,12 +67,13 @@ class Regression:
         return self.mean + self._unit * mean, self._unit * sd
 
     def covariance(self, x: ArrayLike) -> Array:
+        """The function's joint covariance at these points."""
         with one_thread():
             belief = self._at(_few(_points(x, self.x.shape[1])))
             return self._unit**2 * belief.covariance(belief)
 
     def sample(self, x: ArrayLike, n: int = 1, seed: int | np.random.Generator | None = None) -> Array:
-        """n independent draws of the function, one in each row."""
+        """`n` independent draws of the function at these points, one in each row. A `seed` repeats them."""
         points = _few(_points(x, self.x.shape[1]))
         n = whole("n", n, 1, MAX_DRAWN // len(points))
         with one_thread():
@@ -67,6 +81,7 @@ class Regression:
         return self.mean + self._unit * draws.T
 
     def summary(self) -> str:
+        """The kernel, the prior mean, the noise and the log evidence, as text."""
         rows = {
             "kernel": repr(self.kernel),
             "prior mean": f"{self.mean:.4g}",
@@ -80,7 +95,13 @@ class Regression:
         return self.summary()
 
     def plot(self, ax: "Axes | None" = None, bounds: ArrayLike | None = None, samples: int = 0) -> "Figure":
-        """One input: the mean, its 95% band and `samples` draws. Two inputs: the mean's contours."""
+        """A matplotlib `Figure`. For one input: the mean and its 95% band. For two: the mean's contours.
+
+        Args:
+            ax: The axes to draw on. By default, a new figure's.
+            bounds: The low and high of each input. By default, around the data.
+            samples: How many draws of the function to add, for one input.
+        """
         from dialin.gp.drawing import draw
 
         return draw(self, ax, bounds, whole("samples", samples, 0, 100))
@@ -98,7 +119,34 @@ def fit(
     learn: bool = True,
     seed: int = 0,
 ) -> Regression:
-    """A Gaussian process with the hyperparameters of highest marginal likelihood. See docs/gp.md."""
+    """A Gaussian process with the hyperparameters of highest marginal likelihood, all in your units.
+
+    Where the likelihood is flat, as it often is with a few points, a faint prior (standard deviation 32 on
+    each log) settles on values near the data's scales.
+
+    Args:
+        x: A row for each point. A flat list is points of one input.
+        y: A result for each point.
+        kernel: Its values are a starting point. By default `Matern`, with a lengthscale for each column.
+        restarts: Random starts, besides the kernel's values and the data's own scales.
+        noise: The standard deviation of a measurement; 0 for exact results. By default it is learned.
+        noise_guess: Where a learned noise starts. By default, a tenth of the spread of `y`.
+        mean: The prior mean. By default the average of `y`, or 0 if the kernel has a `Constant` or `Linear`.
+        learn: `False` keeps the kernel as given, and needs `noise`.
+        seed: For the restarts.
+
+    Returns:
+        A `Regression`.
+
+    Raises:
+        Invalid: The shapes do not match, a number is not finite, or there are too many points.
+
+    Example:
+        >>> model = dialin.gp.fit([0, 1, 2, 3, 4], [0, 1, 4, 9, 16], noise=0)
+        >>> mean, sd = model.predict([2.5])
+        >>> print(mean.round())
+        [6.]
+    """
     points, values = _few(_points(x)), _numbers("y", y)
     if values.shape not in ((len(points),), (len(points), 1)):
         raise Invalid(

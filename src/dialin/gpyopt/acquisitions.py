@@ -92,6 +92,8 @@ class _Improvement(AcquisitionBase):
 
 
 class AcquisitionEI(_Improvement):
+    """Expected improvement, counted from `jitter` (by default 0) under the lowest value so far."""
+
     _default_jitter = 0.0  # a model that knows how sure it is would not refine the best past a margin
 
     def _compute_acq(self, x: Array) -> Array:
@@ -99,11 +101,15 @@ class AcquisitionEI(_Improvement):
 
 
 class AcquisitionMPI(_Improvement):
+    """The probability of coming `jitter` (by default 0.01) under the lowest value so far."""
+
     def _compute_acq(self, x: Array) -> Array:
         return self._score(acquisition.probability_of_improvement, x)
 
 
 class AcquisitionLCB(AcquisitionBase):
+    """The mean less `exploration_weight` standard deviations."""
+
     def __init__(
         self,
         model: BOModel,

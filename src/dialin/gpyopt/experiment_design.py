@@ -18,6 +18,7 @@ def fresh_seed() -> int:
 
 
 def initial_design(design_name: str, space: Design_space, init_points_count: int) -> Array:
+    """Feasible first points, as rows. The design is `"random"`, `"latin"`, `"sobol"` or `"grid"`."""
     choice("The initial design", design_name, ["random", "latin", "sobol", "grid"])
     count = whole("The number of initial points", init_points_count, 0, MAX_POINTS)
     rows = _unconstrained(design_name, space, count)

@@ -29,7 +29,45 @@ _ACQUISITIONS: dict[str, tuple[Callable[..., acquisitions.AcquisitionBase], str]
 
 
 class BayesianOptimization(ModularBayesianOptimization):
-    """GPyOpt's arguments, in its order. docs/gpyopt.md says what each does here."""
+    """GPyOpt's optimiser, with its arguments in its order. The methods are `ModularBayesianOptimization`'s.
+
+    Args:
+        f: Gets one row, of shape (1, d), and returns its value. With `None`, give `X` and `Y`, and call
+            `suggest_next_locations`.
+        domain: The variables, as for `Design_space`.
+        constraints: As for `Design_space`. They always hold.
+        cost_withGradients: From rows to their costs and those costs' slopes, or `"evaluation_time"`.
+        model_type: `"GP"` or `"RF"`.
+        X: The first points, in place of an initial design.
+        Y: Their values. Without it, `f` is called on them.
+        initial_design_numdata: How many first points.
+        initial_design_type: `"random"`, `"latin"`, `"sobol"` or `"grid"`.
+        acquisition_type: `"EI"`, `"MPI"` or `"LCB"`.
+        normalize_Y: Whether `model.predict` is on the scale of standardised results.
+        exact_feval: Results have no noise.
+        acquisition_optimizer_type: Only `"lbfgs"`, which stands for dialin's search.
+        evaluator_type: `"sequential"`, `"random"`, `"local_penalization"` or `"thompson_sampling"`.
+        batch_size: Points in each step, with an evaluator that is not sequential.
+        num_cores: With batches, how many calls of `f` run at once, on threads.
+        maximize: Negates `f`. Then `Y`, `fx_opt`, predictions, plots and files carry the negated value, and a
+            `Y` that you pass must be negated already.
+        de_duplication: Never suggest a point twice.
+        model_update_interval, verbosity, verbosity_model: They have no effect.
+        **keywords: `acquisition_jitter`, `acquisition_weight`, `model`, `acquisition`, and `GPModel`'s. A
+            warning names any that has no effect.
+
+    Raises:
+        InvalidConfigError: An argument cannot be used, or names a part of GPyOpt that is not offered.
+
+    Example:
+        >>> import numpy as np, dialin.gpyopt as GPyOpt
+        >>> np.random.seed(0)  # repeats the run
+        >>> domain = [{"name": "x", "type": "continuous", "domain": (0, 1)}]
+        >>> bo = GPyOpt.methods.BayesianOptimization(lambda x: (x - 0.3) ** 2, domain, exact_feval=True)
+        >>> bo.run_optimization(max_iter=8)
+        >>> print(bo.x_opt.round(1))
+        [0.3]
+    """
 
     def __init__(
         self,

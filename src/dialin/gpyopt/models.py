@@ -51,7 +51,26 @@ def slopes(function: Callable[[Array], Array], x: Array) -> Array:
 
 
 class GPModel(BOModel):
-    """Inside an optimiser it predicts with the engine. Alone, or with a kernel, it is `dialin.gp.fit`."""
+    """GPyOpt's Gaussian process. In an optimiser it predicts with dialin's own model; alone, with `gp.fit`.
+
+    Args:
+        kernel: One from `dialin.gp`, which then makes the proposals too. GPy's are ignored, with a warning.
+        exact_feval: Results have no noise.
+        noise_var, optimize_restarts, ARD: For the plain fit, which is made only when it is read.
+        max_iters: 0 keeps the hyperparameters as given.
+        optimizer, num_inducing, verbose, mean_function: They have no effect.
+
+    Raises:
+        InvalidConfigError: `sparse` is not offered.
+
+    Example:
+        >>> import numpy as np, dialin.gpyopt as GPyOpt
+        >>> model, x = GPyOpt.models.GPModel(exact_feval=True), np.arange(5.0)[:, None]
+        >>> model.updateModel(x, 2 * x, None, None)
+        >>> mean, sd = model.predict(np.array([[1.5]]))
+        >>> print(mean.round())
+        [[3.]]
+    """
 
     analytical_gradient_prediction = True
     surrogate: Any = None

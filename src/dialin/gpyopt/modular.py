@@ -34,6 +34,31 @@ Context = Mapping[str, Any] | None
 
 
 class ModularBayesianOptimization:
+    """GPyOpt's optimiser, built from parts.
+
+    Args:
+        model: A `GPModel`, an `RFModel`, or your own subclass of `BOModel`.
+        space: A `Design_space`.
+        objective: A `SingleObjective`, or `None` where points are evaluated elsewhere.
+        acquisition: Taken from `evaluator`, which holds it.
+        evaluator: `Sequential`, `RandomBatch`, `LocalPenalization` or `ThompsonBatch`.
+        X_init, Y_init, cost: As `X`, `Y` and `cost_withGradients` are for `BayesianOptimization`.
+        normalize_Y, model_update_interval, de_duplication: As for `BayesianOptimization`.
+
+    Attributes:
+        X: Every point so far, one in each row.
+        Y: Their values, as a column.
+
+    Example:
+        >>> import dialin.gpyopt as GPyOpt
+        >>> space, model = GPyOpt.Design_space([{"name": "x", "domain": (0, 1)}]), GPyOpt.models.GPModel()
+        >>> rule = GPyOpt.acquisitions.AcquisitionLCB(model, space)
+        >>> parts = model, space, None, rule, GPyOpt.core.evaluators.Sequential(rule)
+        >>> bo = GPyOpt.methods.ModularBayesianOptimization(*parts, [[0.1], [0.9]], [[3], [5]])
+        >>> bo.suggest_next_locations().shape
+        (1, 1)
+    """
+
     def __init__(
         self,
         model: BOModel,
@@ -65,6 +90,7 @@ class ModularBayesianOptimization:
 
     @property
     def acquisition(self) -> AcquisitionBase:
+        """The acquisition. Replacing it changes the proposals."""
         return self.evaluator.acquisition
 
     @acquisition.setter
@@ -147,7 +173,16 @@ class ModularBayesianOptimization:
     def suggest_next_locations(
         self, context: Context = None, pending_X: ArrayLike | None = None, ignored_X: ArrayLike | None = None
     ) -> Array:
-        """The next batch, neither evaluated nor stored."""
+        """The next batch, as rows. It is neither evaluated nor stored.
+
+        Args:
+            context: Values to hold fixed, by variable.
+            pending_X: Points that are being evaluated. They are avoided, with their surroundings.
+            ignored_X: Other points to avoid.
+
+        Raises:
+            FullyExploredOptimizationDomainError: With `de_duplication`, no new point is left.
+        """
         given = {"pending_X": pending_X, "ignored_X": ignored_X}
         avoid = np.vstack([self.space.rows([] if x is None else x, name) for name, x in given.items()])
         self._update_model()
@@ -171,7 +206,20 @@ class ModularBayesianOptimization:
         models_file: File | None = None,
         **keywords: Any,
     ) -> None:
-        """Up to `max_iter` more steps, each of one batch."""
+        """Evaluate more points, a batch at each step. If none is left, it ends early with a warning.
+
+        Args:
+            max_iter: The most steps.
+            max_time: Seconds after which no step starts.
+            eps: It ends once the last two points differ, but by no more than this.
+            context: Values to hold fixed, by variable.
+            verbosity: Print a line at each step.
+            save_models_parameters: It has no effect: they are worked out when they are read.
+            report_file, evaluations_file, models_file: Where to call each `save_` method at the end.
+
+        Raises:
+            InvalidConfigError: There is no `f`.
+        """
         for keyword in keywords:
             ignore(keyword, why_unknown(keyword, ["max_iter", "max_time", "verbosity"]))
         if self.objective is None:
@@ -220,14 +268,17 @@ class ModularBayesianOptimization:
 
     @property
     def Y_best(self) -> Array:
+        """The lowest value so far, after each evaluation."""
         return np.minimum.accumulate(self._counted())
 
     @property
     def fx_opt(self) -> np.float64:
+        """The lowest value that is finite and feasible."""
         return np.float64(self._counted().min(initial=np.inf))
 
     @property
     def x_opt(self) -> Array:
+        """The point of `fx_opt`."""
         if self.fx_opt == np.inf:
             raise InvalidConfigError("There is no x_opt yet: no evaluation is both finite and feasible.")
         return np.array(self.X[self._counted().argmin()])
@@ -240,26 +291,31 @@ class ModularBayesianOptimization:
         return files.parameters(self.model, [self._model_data(n)[:2] for n in self._passes or [len(self.X)]])
 
     def get_evaluations(self) -> tuple[Array, Array]:
+        """Copies of `X` and `Y`."""
         self._settle_data()
         return self.X.copy(), self.Y.copy()
 
     def save_evaluations(self, evaluations_file: File) -> None:
+        """Write every point and its value, separated by tabs."""
         X, Y = self.get_evaluations()
         files.write_table(
             evaluations_file, ["Y", *(f"var_{i + 1}" for i in range(X.shape[1]))], np.hstack([Y, X])
         )
 
     def save_models(self, models_file: File) -> None:
+        """Write the model's hyperparameters at each step of the latest run, separated by tabs."""
         rows = self.model_parameters_iterations
         assert isinstance(self.model, GPModel)
         files.write_table(models_file, self.model.get_model_parameters_names(), rows)
 
     def save_report(self, report_file: File) -> None:
+        """Write the set-up and the best point, as text."""
         files.write_report(report_file, self)
 
     def plot_acquisition(
         self, filename: File | None = None, label_x: str | None = None, label_y: str | None = None
     ) -> None:
+        """Draw the model, the acquisition and the next point, for 1 or 2 variables. A `filename` saves it."""
         from dialin.gpyopt import plotting
 
         if self.space.dimensionality > 2:
@@ -269,6 +325,7 @@ class ModularBayesianOptimization:
         plotting.acquisition(self, following, filename, label_x, label_y)
 
     def plot_convergence(self, filename: File | None = None) -> None:
+        """Draw the distance between points, and the best value so far. A `filename` saves it."""
         from dialin.gpyopt import plotting
 
         plotting.convergence(self.X, self.Y_best, filename)

@@ -50,6 +50,26 @@ class Variable:
 
 
 class Design_space:
+    """GPyOpt's variables and constraints.
+
+    Args:
+        space: A dict for each variable: its `name`; its `type` (`"continuous"`, `"discrete"`, `"categorical"`
+            or `"bandit"`); its `domain` (two ends, the values, or for a bandit the rows); and its
+            `dimensionality`, if it stands for several columns.
+        constraints: Dicts whose `constraint` is text on the columns `x[:,i]`, at most 0 where it holds.
+        store_noncontinuous: It has no effect.
+
+    Raises:
+        InvalidConfigError: A variable or a constraint cannot be read, or no point is feasible.
+
+    Example:
+        >>> import dialin.gpyopt as GPyOpt
+        >>> variables = [{"name": "flow", "domain": (0, 1), "dimensionality": 2}]
+        >>> space = GPyOpt.Design_space(variables, [{"name": "total", "constraint": "x[:,0] + x[:,1] - 1"}])
+        >>> bool((GPyOpt.experiment_design.initial_design("latin", space, 5).sum(1) <= 1).all())
+        True
+    """
+
     def __init__(
         self, space: Iterable[Mapping[str, Any]], constraints: Any = None, store_noncontinuous: bool = False
     ) -> None:

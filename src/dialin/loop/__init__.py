@@ -26,11 +26,35 @@ def minimize(
     progress: bool | None = None,
     **options: Any,
 ) -> Study:
-    """Search for the function's lowest value. It gets the parameters as keywords.
+    """Search for the settings at which a function is lowest.
 
-    `trials` counts answered and failed trials in all, so the same call on the same storage does the rest.
-    After `seconds`, no trial starts. `executor` is a `concurrent.futures.Executor` or a Dask client;
-    `workers` alone means threads. Other options are `Study`'s.
+    Args:
+        function: Gets the parameters as keywords. It returns a number, a dict by outcome, or a `Result`.
+            An exception, NaN or infinity fails that trial, and the search learns to avoid such settings.
+        space: The parameters, as for `Study`.
+        trials: Answered and failed trials in all, counting those already stored, so the same call on the
+            same storage does the rest. By default 50, or no limit with `seconds`.
+        seconds: No trial starts after this long. Those that are running finish.
+        executor: A `concurrent.futures.Executor` or a Dask client. By default, the calling thread.
+        workers: How many trials run at once, up to 500; without `executor`, in threads. By default, the
+            executor's size.
+        progress: Whether to draw a progress bar. By default, in a terminal or a notebook.
+        **options: Any of `Study`'s. `goal` is for several outcomes: a list of their names, or a dict that
+            gives each its direction.
+
+    Returns:
+        The `Study`. If nothing was left to try, the run ends early with a warning that says why.
+
+    Raises:
+        Invalid: An argument cannot be used.
+        Error: No trial came back from a worker.
+        Exception: The function's first, if the run's first 5 trials all fail or the study has no answer.
+        KeyboardInterrupt: On Ctrl-C. Its `.study` has the finished trials.
+
+    Example:
+        >>> study = dialin.minimize(lambda x: (x - 0.3) ** 2, {"x": (0, 1)}, trials=12, seed=0)
+        >>> round(study.best().params["x"], 1)
+        0.3
     """
     return _search("minimize", function, space, Budget(trials, seconds, executor, workers), progress, options)
 
@@ -46,7 +70,13 @@ def maximize(
     progress: bool | None = None,
     **options: Any,
 ) -> Study:
-    """`minimize`, for the highest value."""
+    """Search for the settings at which a function is highest. Arguments, result and errors are `minimize`'s.
+
+    Example:
+        >>> study = dialin.maximize(lambda n: n * (6 - n), {"n": dialin.Integer(0, 6)}, trials=7, seed=0)
+        >>> study.best().params
+        {'n': 3}
+    """
     return _search("maximize", function, space, Budget(trials, seconds, executor, workers), progress, options)
 
 

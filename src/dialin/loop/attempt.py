@@ -14,7 +14,24 @@ Job = Callable[[int, dict[str, Any]], Any]
 
 @dataclass(frozen=True)
 class Result:
-    """What a function returns to give more than its value. The keywords are those of `Study.tell`."""
+    """What a function returns to `minimize` or `maximize` to give more than its value.
+
+    Args:
+        value: A number, or a dict by outcome.
+        sd: The value's standard error, or a dict of them by outcome.
+        gradient: The objective's slope along the real parameters.
+        cost: What the trial cost, above 0.
+        params: The settings that were really used, where they differ.
+        tags: Your own notes, as JSON.
+
+    `Study.tell` checks these, and one that it refuses fails the trial.
+
+    Example:
+        >>> def bowl(x):
+        ...     return dialin.Result(x**2, gradient={"x": 2 * x}, cost=3)
+        >>> dialin.minimize(bowl, {"x": (-1, 2)}, trials=2).trials[0].cost
+        3.0
+    """
 
     value: Any
     _: KW_ONLY

@@ -41,10 +41,31 @@ def fit_simulator(
     progress: bool | None = None,
     **options: Any,
 ) -> "SimulatorFit":
-    """The posterior of a simulator's parameters. `distance` gets them as keywords, and runs one simulation.
+    """The posterior of a stochastic simulator's parameters, from a few hundred runs.
 
-    The likelihood is the chance of a distance within `threshold`, which by default is somewhat under
-    the typical distance at the best fit. The other options are `minimize`'s. See docs/simulators.md.
+    Args:
+        distance: Gets the parameters as keywords, runs one simulation, and returns how far it is from the
+            data. Where the simulator cannot run, it raises or returns NaN.
+        space: The parameters, as for `Study`. The prior is uniform over it.
+        threshold: A setting's likelihood is the chance of a distance within this. By default it is 0.65 of
+            the typical distance at the best fit, but at most one standard deviation of the noise under it.
+        trials: Runs in all, counting those already stored. By default 200.
+        seconds, executor, workers, progress, **options: As for `minimize`.
+
+    Returns:
+        A `SimulatorFit`.
+
+    Raises:
+        Invalid: An argument cannot be used. Other errors are as for `minimize`.
+
+    Example:
+        >>> import numpy as np
+        >>> rng = np.random.default_rng(0)
+        >>> def distance(mean):
+        ...     return abs(rng.normal(mean, 1, 100).mean() - 2.0)
+        >>> fit = dialin.fit_simulator(distance, {"mean": (-5, 5)}, trials=20, seed=0)
+        >>> round(fit.best().params["mean"])
+        2
     """
     if not callable(distance):
         raise Invalid(f"fit_simulator takes a function, then the space; got {shown(distance)} first.")
@@ -70,7 +91,25 @@ def _check_is_distance(goal: object, feedback: object) -> None:
 
 
 class SimulatorFit:
-    """The posterior from a study's distances so far. Another threshold needs no new simulation."""
+    """The posterior from a study's distances so far. Another threshold needs no new run.
+
+    Args:
+        study: Any study of one distance, with `goal="minimize"`.
+        threshold: As for `fit_simulator`.
+
+    Attributes:
+        study: The `Study` of every run, for plots and export.
+
+    Raises:
+        Invalid: The study is not one of distances.
+        NotFound: No run has given a distance yet.
+
+    Example:
+        >>> study = dialin.minimize(lambda x: abs(x - 2), {"x": (0, 5)}, trials=12, seed=0)
+        >>> low, high = dialin.SimulatorFit(study, threshold=0.5).intervals()["x"]
+        >>> 1 < low < 2 < high < 3
+        True
+    """
 
     def __init__(self, study: Study, threshold: float | None = None) -> None:
         if not isinstance(study, Study):
@@ -83,6 +122,7 @@ class SimulatorFit:
 
     @property
     def threshold(self) -> float:
+        """The threshold in use."""
         return self._likelihood.threshold
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
@@ -95,13 +135,22 @@ class SimulatorFit:
         return self._draw(_USUAL_DRAWS, np.random.default_rng(self.study.spec.seed))
 
     def sample(self, n: int, seed: int | None = None) -> list[Params]:
-        """n draws from the posterior. Each call gives new ones, unless it has a seed."""
+        """Draws from the posterior, as a list of settings. They need no further run.
+
+        Args:
+            n: How many.
+            seed: Gives the same draws again. Without it, each call gives new ones.
+        """
         n = whole("n", n, 0, MAX_DRAWS)
         rng = self._rng if seed is None else np.random.default_rng(whole("seed", seed, 0, 2**64))
         return self._likelihood.region.decode(self._draw(n, rng))
 
     def best(self) -> Estimate:
-        """The posterior's mode. `value` is the typical distance there, with its 95% interval."""
+        """An `Estimate` at the posterior's mode.
+
+        Its `value`, `low` and `high` are the typical distance there. It is `settled` once the model's doubt
+        is small beside the simulator's noise.
+        """
         likelihood, model = self._likelihood, self._likelihood.distances
         region, features = likelihood.region, likelihood.space.features
         with one_thread():
@@ -115,7 +164,7 @@ class SimulatorFit:
         return Estimate(region.decode(row)[0], value, low, high, tried, settled)
 
     def intervals(self) -> dict[str, tuple[float, float]]:
-        """The central 95% of the posterior, for each parameter that is a range."""
+        """The central 95% of the posterior, as `{name: (low, high)}` for each parameter that is a range."""
         space, intervals = self._likelihood.space, {}
         for (name, each), rows, present in zip(
             space.parameters.items(), self._rows.T, space.present(self._rows).T
@@ -128,7 +177,13 @@ class SimulatorFit:
         return intervals
 
     def plot(self, parameters: list[str] | None = None, theme: str = "light", width: float = 8) -> "Figure":
-        """The corner plot: each parameter's posterior, and that of each pair."""
+        """The corner plot, as a matplotlib `Figure`: each parameter's posterior, and that of each pair.
+
+        Args:
+            parameters: The names to draw.
+            theme: `"light"` or `"dark"`.
+            width: In inches.
+        """
         from dialin.plots.corner import corner
 
         draws = self._likelihood.region.decode(self._rows)

@@ -21,7 +21,22 @@ def _check_size(rows: int, columns: int) -> None:
 
 
 class Candidates:
-    """Rows of settings, as dicts with the same keys or as a data frame."""
+    """The only settings that can be tried, in place of a space's dict.
+
+    Every column is a parameter, so leave out results. Columns of numbers are modelled by their values, on a
+    log scale if they span decades, and others as unordered.
+
+    Args:
+        rows: Dicts with the same keys, or a data frame.
+
+    Raises:
+        Invalid: The rows' keys differ, or there are too many. `Study` refuses an empty table or cell.
+
+    Example:
+        >>> stock = [{"width": 1.5, "finish": "matt"}, {"width": 4.0, "finish": "gloss"}]
+        >>> dialin.Study(dialin.Candidates(stock), goal="maximize").ask().params in stock
+        True
+    """
 
     def __init__(self, rows: Iterable[Mapping[str, Any]] | Any) -> None:
         frame: Any = rows

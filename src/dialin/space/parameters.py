@@ -129,7 +129,26 @@ class Range(Parameter):
 
 @dataclass(frozen=True)
 class Real(Range):
-    """A real range. With `step`, only `low` plus whole steps are handed out."""
+    """A range of real numbers. In a space, `(low, high)` is short for it, also where both ends are whole.
+
+    Args:
+        low: The lowest value.
+        high: The highest value. Equal ends fix the parameter.
+        log: Search evenly over the logarithm, for a range that spans decades. `low` must be above 0.
+        step: Ask only `low` plus whole steps.
+        unit: Shown with its values, and used in CSS, such as `"ms"`.
+        hunch: The value that you expect to be best. Answers can overrule it.
+        when: It exists only while other parameters have these values, such as `{"shadow": True}`. Each may
+            have a list of values, and none may be continuous.
+
+    Raises:
+        Invalid: The ends are backwards or not finite, or the step or the hunch does not fit between them.
+
+    Example:
+        >>> space = {"dose": dialin.Real(0, 2, step=0.5, unit="ml"), "rate": dialin.Real(1e-4, 1, log=True)}
+        >>> dialin.Study(space, goal="maximize").ask().params["dose"] in (0, 0.5, 1, 1.5, 2)
+        True
+    """
 
     step: float | None = None
 
@@ -173,7 +192,21 @@ class Real(Range):
 
 @dataclass(frozen=True)
 class Integer(Range):
-    """Whole numbers, both ends included."""
+    """A range of whole numbers, with both ends included.
+
+    Args:
+        low: The lowest value.
+        high: The highest value.
+        log: Search evenly over the logarithm. `low` must be above 0.
+        unit, hunch, when: As for `Real`.
+
+    Raises:
+        Invalid: The ends are backwards or not whole, or the hunch is outside them.
+
+    Example:
+        >>> dialin.Study({"n": dialin.Integer(1, 3)}, goal="minimize").ask().params["n"] in (1, 2, 3)
+        True
+    """
 
     def number(self, name: str, value: object) -> float:
         return whole(name, value)
@@ -243,12 +276,41 @@ class Choice(Parameter):
 
 @dataclass(frozen=True)
 class Category(Choice):
-    """Unordered values."""
+    """Values with no order. In a space, a list with text or booleans is short for it.
+
+    Args:
+        values: Different texts, booleans or numbers.
+        unit, hunch, when: As for `Real`.
+
+    Raises:
+        Invalid: There is no value, one is repeated, or the hunch is not among them.
+
+    Example:
+        >>> space = {"method": dialin.Category(["sgd", "adam"])}
+        >>> space["momentum"] = dialin.Real(0, 1, when={"method": "sgd"})
+        >>> dialin.Study(space, goal="minimize").ask(fixed={"method": "adam"}).params
+        {'method': 'adam'}
+    """
 
 
 @dataclass(frozen=True)
 class Levels(Choice):
-    """Ordered values, taken as evenly spaced. Numbers are sorted; text keeps the order given."""
+    """Values in order, modelled as evenly spaced: 1, 10 and 100 are two equal steps.
+
+    In a space, a list of three or more numbers is short for it. A bare list of two is refused, as it could
+    be a range.
+
+    Args:
+        values: Numbers, which are sorted; or texts, which keep their order.
+        unit, hunch, when: As for `Real`.
+
+    Raises:
+        Invalid: There is no value, one is repeated, or the hunch is not among them.
+
+    Example:
+        >>> dialin.Levels([64, 16, 32]).values
+        [16, 32, 64]
+    """
 
     def __post_init__(self) -> None:
         values = [plain(value) for value in listed("values", self.values)]
