@@ -31,7 +31,7 @@ def test_name_data_and_page(write):
 
 
 def test_paths_are_relative_to_the_file(write):
-    write("size;finish\n1,5;matt\n2,5;gloss\n", "stock.csv")
+    write("size;finish;notes\n1,5;matt;\n2,5;gloss;new\n", "stock.csv")
     top = 'goal = "minimize"\ncandidates = "stock.csv"\n'
     load(write(top + 'storage = "all.db"', "old.toml")).study.add({"size": 1.5, "finish": "matt"}, 1)
     for source in ("old.toml", "all.db"):

@@ -76,3 +76,12 @@ def test_import_export_and_suggest_work_together(cli):
     cli("export s.toml out.xlsx")
     (trial,) = cli("suggest out.xlsx --maximize answer --json").objects
     assert list(trial["params"]) == ["heat", "flour"]
+
+
+def test_export_spares_the_studys_own_candidates(cli):
+    Path("stock.csv").write_text("x\n1\n5\n", encoding="utf-8")
+    Path("s.toml").write_text('goal = "maximize"\ncandidates = "stock.csv"', encoding="utf-8")
+    assert "--force" in cli("export s.toml stock.csv", status=2).err
+    assert cli("ask s.toml --json").objects[0]["params"]["x"] in (1, 5)
+    cli("export s.toml bakes.csv --force")
+    assert Path("bakes.csv").read_text(encoding="utf-8").startswith("id,state,x")

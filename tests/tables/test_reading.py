@@ -9,15 +9,6 @@ MEANT = [({"step_rate": 1200.5, "shoe": "flat"}, -3.25), ({"step_rate": 90, "sho
 
 
 @pytest.fixture
-def write(tmp_path):
-    def write(text, name="t.csv"):
-        (path := tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
-        return path
-
-    return write
-
-
-@pytest.fixture
 def study():
     return dialin.Study(
         {"step_rate": dialin.Real(0, 2000, unit="rpm"), "shoe": ["flat", "spring"]}, goal="minimize"
@@ -45,6 +36,7 @@ def results(study):
         "run,step_rate,shoe,effort\n1,1200.5,flat,-3.25\n2,９０,spring,4\n3,,,\n4,,,\n",
         "Walking, May 2024\nEffort by shoe\n\n" + CLEAN,
         CLEAN + "Mean,,0.375\n\nMeasured on a treadmill\n",
+        "run,step_rate,shoe,effort\n# 1,1200.5,flat,-3.25\n# after lunch, indoors\n# 2,90,spring,4\n",
         ",effort,shoe,step_rate,run\n0,-3.25,flat,1200.5,1\n1,4,spring,90,2",
     ],
 )
@@ -63,13 +55,16 @@ def test_a_table_as_people_save_it(write, study, text):
         (CLEAN + "90,boot,1\n", "row 4: shoe must be one of"),
         (CLEAN + "90,flat,1O\n", "row 4: .*'1O'"),
         (CLEAN + "90,flat,#DIV/0!\n", "row 4"),
-        (CLEAN + ",flat,1\n", "row 4: .*lacks a value for step_rate"),
+        (CLEAN + ",flat,1\n", "row 4: step_rate has no value"),
         (CLEAN + "90,flat,1,5\n", "row 4 has 4 cells"),
         (CLEAN + '90,flat,"1\n80,flat,2\n', "row 4 is not valid CSV"),
+        (CLEAN + '90,"flat" ,1\n90,flat,"1\n80,flat,2\n', "row 4 is not valid CSV"),
+        ('step_rate,shoe,effort,notes\n1,flat,1,"wet\n2,flat,2,\n3,flat,3,a 2"\n', "row 2: a quote opens"),
+        (CLEAN + "90,flat,≥90%\n", "row 4: effort is '≥90%'.*number to use, such as 90%"),
         (CLEAN + "90,flat,5%\n", "row 4: .*all alike"),
         ('step_rate,shoe,effort\n"1,200",flat,1\n', "row 2: .*1200 or 1.2"),
         ("step_rate;shoe;effort\n1.200;flat;1\n", "row 2: .*1.2 or 1200"),
-        (CLEAN.replace("step_rate", "step_rate (Hz)"), "in Hz; the study has it in rpm"),
+        (CLEAN.replace("step_rate", "step_rate (Hz)"), "in Hz; the study has it in rpm. Convert"),
         (CLEAN.replace("shoe", "shoes"), "no column 'shoe'"),
         ("step_rate,shoe,Shoe,SHOE,a,b\n1,flat,x,y,2,3\n".replace(",shoe", ",ShoE"), "3 columns for shoe"),
         (CLEAN.encode("utf-16"), "--encoding"),
@@ -80,6 +75,32 @@ def test_a_bad_table_is_named_and_nothing_is_imported(write, study, text, says):
     with pytest.raises(dialin.Invalid, match=says):
         import_table(study, write(text))
     assert study.trials == []
+
+
+@pytest.mark.parametrize(
+    ("unit", "written", "same"),
+    [
+        ("°C", "degC", True),
+        ("deg C", "℃", True),
+        ("uL", "µl", True),
+        ("°C", "°F", False),
+        ("mW", "MW", False),
+    ],
+)
+@pytest.mark.parametrize("in_the_name", [False, True])
+def test_a_unit_in_any_spelling(write, unit, written, same, in_the_name):
+    space = {f"x ({unit})": (0, 9)} if in_the_name else {"x": dialin.Real(0, 9, unit=unit)}
+    study, path = dialin.Study(space, goal="minimize"), write(f"x [{written}],answer\n1,2\n")
+    if same:
+        assert import_table(study, path).added == 1
+    else:
+        with pytest.raises(dialin.Invalid):
+            import_table(study, path)
+
+
+def test_two_spellings_of_a_person_are_pointed_out(write, study):
+    done = import_table(study, write("person,step_rate,shoe,answer\nAnn,1,flat,1\nann.,2,flat,2\n"))
+    assert "'Ann' and 'ann.' count as two people" in done.notes[-1]
 
 
 def test_what_is_unclear_can_be_stated(write, study):

@@ -103,6 +103,18 @@ def test_no_text_becomes_a_formula(tmp_path):
     assert {cell.data_type for cell in cells} == {"s", "n", "b"}
 
 
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_no_part_of_a_text_is_a_formula_under_another_separator(tmp_path, suffix):
+    study, params = new(), {"x": 0.5, "Cost": 1, "=kind": "None", "on": False}
+    for text in ["a;=1+1;", "a,=1+1,", 'a;"=1+1";', "a;'=1", "a,'-1", "a; @b"]:
+        study.add(params, None, state="failed", person=text, reason=f"{text}\n=2\t+3")
+    check_round_trip(study, new(), path := tmp_path / f"out.{suffix}")
+    for separator in ",;\t":
+        with path.open(encoding="utf-8", newline="") as file:
+            cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+        assert not [cell for cell in cells if cell.strip().startswith(tuple("=+-@"))]
+
+
 def test_an_export_can_be_filled_in_and_brought_back(tmp_path):
     study = dialin.Study({"x": (0, 1)}, goal="minimize")
     study.ask_many(2)

@@ -76,18 +76,17 @@ def suggest(
             f"The table's ranges hold fewer than {n} settings to try. Lower -n, or give wider ranges, such "
             "as --range heat=20.0:80.0. Ends with a decimal point allow fractions."
         ) from None
+    rows = [inferred.row(trial.params) for trial in trials]
     if out is not None:
-        write_table(
-            out, [inferred.header, *([t.params.get(name) for name in inferred.header] for t in trials)]
-        )
+        write_table(out, [inferred.header, *([row.get(name) for name in inferred.header] for row in rows)])
     if as_json:
         remark(description)
-        for trial in trials:
-            print_json(trial.to_json())
+        for trial, row in zip(trials, rows):
+            print_json(trial.to_json() | {"params": row, "options": [row]})
         return
     print(description, "\nTry next:", sep="\n")
-    rows = [[setting(study.space, *each) for each in trial.params.items()] for trial in trials]
-    print_table([study.space.names, *rows], indent="  ")
+    cells = [[v if n in inferred.links else setting(study.space, n, v) for n, v in r.items()] for r in rows]
+    print_table([list(rows[0]), *cells], indent="  ")
 
 
 def _goal(columns: dict[str, list[str] | None]) -> dict[str, str]:
@@ -125,6 +124,10 @@ def import_(
     answer: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of answers.")] = None,
     ignore: Ignore = None,
     person: Annotated[str | None, typer.Option(metavar="NAME", help="For rows that name nobody.")] = None,
+    edited: Annotated[
+        bool | None,
+        typer.Option("--edited/--new", help="An earlier table with corrections, or new trials; if unclear."),
+    ] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
@@ -135,11 +138,14 @@ def import_(
     from dialin.tables import Format, import_table
 
     study, form = open_study(file, storage), Format(sheet, encoding, decimal)
-    done = import_table(study, table, answer=answer, ignore=ignore or (), person=person, form=form)
+    done = import_table(
+        study, table, answer=answer, ignore=ignore or (), person=person, form=form, edited=edited
+    )
     if as_json:
         return print_json(asdict(done))
     parts = [f"Added {done.added} trial{'' if done.added == 1 else 's'}."]
     parts += [f"Completed {done.completed} pending."] if done.completed else []
+    parts += [f"Corrected {done.corrected}."] if done.corrected else []
     parts += [f"Already in the study: {done.already_there}."] if done.already_there else []
     return print(" ".join(parts), *done.notes, sep="\n")
 
@@ -147,6 +153,7 @@ def import_(
 def export(
     file: File,
     out: Annotated[str, typer.Argument(metavar="OUT", help="A .csv, .tsv or .xlsx file, or - to print CSV.")],
+    force: Annotated[bool, typer.Option("--force", help="Replace OUT, whatever it holds.")] = False,
     storage: Storage = None,
 ) -> None:
     """Write every trial, or every visitor of an A/B test, to a table."""
@@ -159,5 +166,5 @@ def export(
         for part in bandits.csv_parts(study) if is_test else [tables.csv_text(study)]:
             print(part.replace("\r\n", "\n"), end="")
     else:
-        (bandits if is_test else tables).export(study, out)
+        (bandits if is_test else tables).export(study, out, force=force)
         print(f"Wrote {out}.")

@@ -10,7 +10,8 @@ from dialin.cli import typed
 from dialin.cli.common import File, Fixed, Json, Person, Storage, as_argument, open_study, print_json
 from dialin.cli.printing import print_ending, print_question
 from dialin.display import text
-from dialin.errors import Conflict, Invalid
+from dialin.errors import Invalid
+from dialin.files import write_file
 
 Id = Annotated[int, typer.Argument(metavar="ID", help="The trial's number.")]
 Answer = Annotated[
@@ -38,10 +39,9 @@ def init(file: Annotated[Path, typer.Argument(metavar="FILE", help="A name that 
     """Write a commented study file."""
     if file.suffix.lower() != ".toml":
         raise Invalid(f"A study file's name ends in .toml; got {file}. Try: dialin init {file.stem}.toml")
-    if file.exists():
-        raise Conflict(f"{file} already exists. Edit it, or choose another name.")
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(files("dialin.cli").joinpath("template.toml").read_bytes())
+    template = files("dialin.cli").joinpath("template.toml").read_bytes()
+    write_file(file, template, refusal="already exists. Edit it, or choose another name.")
     print(
         f"Wrote {file}. Put in your goal and parameters, then:\n"
         f"  dialin ask {as_argument(file)}      to answer here\n"

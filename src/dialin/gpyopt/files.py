@@ -2,13 +2,14 @@
 
 import copy
 import csv
+import io
 import time
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dialin.files import write_file
 from dialin.gp.linalg import Array
 from dialin.gpyopt.models import GPModel, RFModel
 from dialin.gpyopt.parts import constant_cost_withGradients
@@ -22,9 +23,9 @@ VERSION = "1.2.6"
 
 
 def write_table(path: File, names: list[str], rows: Array) -> None:
-    with Path(path).open("w", encoding="utf-8", newline="") as file:
-        numbered = ([float(number), *row] for number, row in enumerate(rows.tolist(), 1))
-        csv.writer(file, delimiter="\t").writerows([["Iteration", *names], *numbered])
+    numbered = ([float(number), *row] for number, row in enumerate(rows.tolist(), 1))
+    csv.writer(text := io.StringIO(), delimiter="\t").writerows([["Iteration", *names], *numbered])
+    write_file(path, text.getvalue().encode(), replace=True)  # as GPyOpt does
 
 
 def parameters(model: GPModel, stages: list[tuple[Array, Array]]) -> Array:
@@ -81,4 +82,4 @@ def write_report(path: File, run: "ModularBayesianOptimization") -> None:
         "\n".join([f" {title} ".center(84, "-"), *(f"{label:<29}{value}" for label, value in lines.items())])
         for title, lines in blocks.items()
     ]
-    Path(path).write_text("\n\n".join(texts) + "\n" + "-" * 84 + "\n", encoding="utf-8")
+    write_file(path, ("\n\n".join(texts) + "\n" + "-" * 84 + "\n").encode(), replace=True)

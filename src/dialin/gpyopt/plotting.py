@@ -1,24 +1,32 @@
 """GPyOpt's plots. They go through pyplot, because scripts draw on top of them."""
 
+import io
 from collections.abc import Callable
 from os import PathLike
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 from matplotlib import pyplot
 from matplotlib.ticker import MaxNLocator
 
+from dialin.files import write_file
 from dialin.gp.linalg import Array
 from dialin.gpyopt.space import Variable
 
 if TYPE_CHECKING:
     from dialin.gpyopt.modular import ModularBayesianOptimization
 
-File = str | PathLike[str] | None
+File = str | PathLike[str] | IO[bytes] | None
 
 
 def finish(filename: File) -> None:
-    if filename is not None:
+    if isinstance(filename, str | PathLike):
+        path = Path(filename)
+        path = path if path.suffix else path.with_suffix(f".{pyplot.rcParams['savefig.format']}")
+        pyplot.savefig(image := io.BytesIO(), format=path.suffix[1:])
+        write_file(path, image.getvalue(), replace=True)  # as GPyOpt does
+    elif filename is not None:
         pyplot.savefig(filename)
     elif pyplot.get_backend().lower() != "agg":
         pyplot.show()

@@ -10,6 +10,7 @@ from typing import Any
 
 from dialin import display
 from dialin.errors import Invalid, NotFound, shown
+from dialin.files import BLANK_SEAL, is_sealed, sealed, write_file
 from dialin.plots import methods, plot, summary
 from dialin.records import Trial
 from dialin.study import Study
@@ -30,7 +31,9 @@ def write(study: Study, path: str | os.PathLike[str]) -> None:
         raise Invalid(f"A report is written to a name that ends in .html; got {shown(path)}.")
     if not Path(path).parent.is_dir():
         raise Invalid(f"There is no folder {Path(path).parent} to write the report to.")
-    Path(path).write_text(html(study), encoding="utf-8")
+    refusal = "is not a report as dialin wrote it. Choose another name, or delete the file."
+    content = sealed(f"{html(study)}<!-- {BLANK_SEAL} -->\n".encode())
+    write_file(path, content, replace=is_sealed, refusal=refusal)
 
 
 def html(study: Study) -> str:

@@ -80,6 +80,5 @@ def _add_row(entry: Entry, row: dict[str, Any]) -> Trial:
     answer, pending = row.pop("answer", None), row.pop("trial", None)
     if pending is None:
         return add(entry, row.pop("params", None), answer, row)
-    return end(
-        entry, pending, check_state(row.pop("state", None), ["answered", "failed", "skipped"]), answer, row
-    )
+    state = check_state(row.pop("state", None), ["answered", "failed", "skipped"])
+    return end(entry, pending, state, answer, row, correcting=bool(row.pop("correct", False)))

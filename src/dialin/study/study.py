@@ -210,7 +210,7 @@ class Study:
         """Record all of these or none. An error calls its row by its entry in `names`.
 
         A row has `params`, `answer` and `add`'s keywords. To end a pending trial, it has `trial`,
-        `answer` or `state`, and `tell`'s keywords.
+        `answer` or `state`, and `tell`'s keywords; with `correct=True` it changes an ended one.
         """
         rows = listed("rows", rows, MAX_ADDED)
         with self.journal.writing() as entry:

@@ -10,6 +10,7 @@ from dialin.errors import Invalid, shown
 from dialin.feedback import YesNo
 from dialin.space import Parameter
 from dialin.space.parameters import Choice
+from dialin.tables.files import Percent
 from dialin.tables.sheet import Sheet
 
 _MISSING = {"", "-", "--", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null", "none", "tbd", "pending"}
@@ -32,6 +33,8 @@ def _plain(text: str) -> float:
 
 def _readings(cell: Any) -> tuple[dict[str, float], str]:
     """What the cell means with each decimal mark that it could have, and its percent or currency sign."""
+    if isinstance(cell, Percent):
+        return dict.fromkeys(".,", cell.value), "%"
     if not isinstance(cell, str):
         return dict.fromkeys(".,", cell) if type(cell) in (int, float) else {}, ""
     text = cell.translate(_AS_ASCII)
@@ -65,9 +68,9 @@ def numbers(sheet: Sheet, column: int, unit: str | None = None) -> list[Any]:
         dotted = [cell for cell in distinct if "." in cell]
         if not dotted or not all(map(_WRITTEN[","].fullmatch, (cell.lstrip("+-") for cell in dotted))):
             return list(map(_plain, cells))
-    read = {cell: _readings(cell) for cell in distinct}
+    read = {cell: _readings(cell) for cell in set(cells)}
     signs = {sign for found, sign in read.values() if any(found.values())}
-    if len(signs) > 1 and signs != {"", "$"}:
+    if len(signs) > 1 and ("%" in signs or len(signs - {""}) > 1):
         odd = next(row for row, cell in enumerate(cells) if cell in read and read[cell][1] == max(signs))
         raise Invalid(
             f"{sheet.where(odd)}: {sheet.header[column]} is {shown(cells[odd])}, but not every number in "
@@ -87,7 +90,17 @@ def numbers(sheet: Sheet, column: int, unit: str | None = None) -> list[Any]:
         for cell in unclear:
             read[cell] = {mark: read[cell][0][mark] for mark in marks}, ""
     values = {cell: next(iter(found.values())) for cell, (found, _) in read.items() if found}
-    return [values.get(cell, cell) if isinstance(cell, str) else cell for cell in cells]
+    return [values.get(cell, cell) if isinstance(cell, str | Percent) else cell for cell in cells]
+
+
+def check_not_a_bound(sheet: Sheet, row: int, column: int) -> None:
+    """Lab sheets say <0.1 or ≥90% where a measurement ran out. Which number to use is the user's call."""
+    cell = str(sheet.rows[row][column])
+    if (number := cell.lstrip("<>≤≥=~≈ ")) != cell and looks_numeric(number):
+        raise Invalid(
+            f"{sheet.where(row)}: {sheet.header[column]} is {shown(cell)}, which is not one number. Write "
+            f"the number to use, such as {number}, or empty the cell if it was not measured."
+        )
 
 
 def _text_cells(sheet: Sheet) -> Iterable[str]:
@@ -109,4 +122,7 @@ def value_of(parameter: Parameter, written: Any, number: Any) -> Any:
         return alike[0]
     if any(isinstance(value, bool) for value in parameter.values):
         return YesNo().parse(str(written))
+    if isinstance(number, float) and number not in parameter.values:  # a third, as a spreadsheet saves it
+        levels = (value for value in parameter.values if isinstance(value, float))
+        return next((value for value in levels if math.isclose(value, number, rel_tol=1e-6)), number)
     return number

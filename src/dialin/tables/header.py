@@ -1,17 +1,46 @@
-"""Which of a file's first rows holds the column names."""
+"""Which of a file's first rows holds the column names, and the units in those names."""
 
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
+from unicodedata import normalize
 
 from dialin.tables.layout import folded
 
 HEADER_WITHIN = 50
 UNIT = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+_SPELLINGS = {
+    "C": "celsius",
+    "F": "fahrenheit",
+    "K": "kelvin",
+    "°": "deg degree degrees",
+    "%": "percent pct",
+    "s": "sec secs second seconds",
+    "ms": "msec millisecond milliseconds",
+    "min": "min mins minute minutes",
+    "h": "hr hrs hour hours",
+    "g": "gram grams",
+    "Hz": "hz hertz",
+    "rpm": "rpm rev/min",
+}
+_UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 
 
 def bare(title: str) -> str:
     return folded(UNIT.sub("", title))
+
+
+def one_unit(unit: str) -> str:
+    """A unit in one of its spellings. Case is kept where it matters: mW is not MW."""
+    text = re.sub(r"[\s^·*.]", "", normalize("NFKC", unit.replace("º", "°").replace("˚", "°"))).replace(
+        "μ", "u"
+    )
+    text = re.sub(r"^(?:°|deg(?:rees?)?_?)([cf])$", lambda found: found[1].upper(), text, flags=re.IGNORECASE)
+    return _UNITS.get(text.lower(), re.sub(r"\b([mu]?)l\b", r"\1L", text))
+
+
+def with_unit(title: str) -> str:
+    return f"{bare(title)} {one_unit(found[1])}" if (found := UNIT.search(title)) else folded(title)
 
 
 def count_filled(row: Sequence[Any]) -> int:

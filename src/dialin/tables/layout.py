@@ -14,16 +14,18 @@ BEFORE = ("id", "person", "block", "state")
 AFTER = ("cost", "feedback", "reason", "tags", "asked_at", "answered_at")
 ALWAYS = ("id", "state", "asked_at", "answered_at")
 
-_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
+# A spreadsheet that expects another separator starts a new cell after it, inside quotes too.
+_FORMULA = re.compile(r"""(^|[,;\t\r\n])(?=('*)(?:[^\S\t\r\n]|")*[=+\-@])""")
+_GUARD = re.compile(r"""(^|[,;\t\r\n])'(?='*(?:[^\S\t\r\n]|")*[=+\-@])""")
 
 
-def guarded(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula. `unguarded` is its exact inverse."""
-    return f"'{text}" if _FORMULA.match(text) else text
+def guarded(text: str, separator: str = ",") -> str:
+    """Text of which no part runs as a formula. `unguarded` is its exact inverse."""
+    return _FORMULA.sub(lambda found: found[1] + "'" * (found[1] != separator or bool(found[2])), text)
 
 
 def unguarded(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    return _GUARD.sub(r"\1", text) if "'" in text else text
 
 
 def folded(name: str) -> str:
@@ -55,7 +57,7 @@ class Layout:
 
     def table(self, trials: Sequence[Trial]) -> tuple[list[str], list[list[Any]]]:
         """The header and rows. A detail that no trial has gets no column."""
-        rows = [self._row(trial) for trial in trials]
+        rows = [self.row(trial) for trial in trials]
         sizes = sorted({self.spec.feedback.size, *(trial.feedback.size for trial in trials)})
         settings = [column for size in sizes for each in self.settings(size) for column in each.values()]
         details = [self.own("answer"), self.own("sd"), *self.parts("sd").values()]
@@ -68,7 +70,7 @@ class Layout:
         header = [column for column in dict.fromkeys(order) if column in wanted]
         return header, [[row.get(column) for column in header] for row in rows]
 
-    def _row(self, trial: Trial) -> dict[str, Any]:
+    def row(self, trial: Trial) -> dict[str, Any]:
         facts = {name: getattr(trial, name) for name in (*BEFORE, *AFTER)}
         facts["feedback"] = None if trial.feedback == self.spec.feedback else _json(trial.feedback.to_json())
         facts["tags"] = None if trial.tags is None else _json(trial.tags)

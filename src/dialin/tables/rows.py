@@ -9,7 +9,8 @@ from dialin.feedback import MAX_OPTIONS, Feedback, Gallery, Number, feedback_fro
 from dialin.records import Spec
 from dialin.space import Params
 from dialin.space.parameters import Choice
-from dialin.tables.cells import is_missing, looks_numeric, numbers, value_of
+from dialin.tables.cells import check_not_a_bound, is_missing, looks_numeric, numbers, spelling, value_of
+from dialin.tables.header import one_unit
 from dialin.tables.layout import Layout, folded
 from dialin.tables.sheet import REMARKS, Sheet
 
@@ -48,6 +49,9 @@ class Rows:
                 sheet.column(answer) if answer else self._answer_column()
             )
             self._ignored.add(column)  # so that a column named cost is not also read as the trial's cost
+        for title in [*self._layout.outcomes, self._own["answer"]]:
+            if (found := self._column(title)) is not None:
+                sheet.check_unmerged(found)
 
     def _column(self, title: str) -> int | None:
         if title not in self._found:
@@ -59,8 +63,11 @@ class Rows:
         column = self._column(title)
         if column is None or not unit or folded(title) == folded(self._sheet.header[column]):
             return
-        if (written := self._sheet.unit(column)) != unit:
-            raise Invalid(f"{self._sheet.path.name} has {title} in {written}; the study has it in {unit}.")
+        if one_unit(written := self._sheet.unit(column) or unit) != one_unit(unit):
+            raise Invalid(
+                f"{self._sheet.path.name} has {title} in {written}; the study has it in {unit}. Convert its "
+                f"numbers if the units differ, and name the column {shown(f'{title} ({unit})')}."
+            )
 
     def _answer_column(self) -> int:
         """The column with that name, or else the only one that could be it."""
@@ -111,6 +118,13 @@ class Rows:
             if self._column(self._layout.own(name)) is not None
         ]
         notes = [f"Read each trial's {' and '.join(details)} from the table."] if details else []
+        if (column := self._column(self._layout.own("person"))) is not None:
+            first: dict[str, str] = {}
+            for name in dict.fromkeys(map(str, self._sheet.cells(column))):
+                if (other := first.setdefault(spelling(name).strip("."), name)) != name:
+                    notes.append(
+                        f"{shown(other)} and {shown(name)} count as two people, as they are spelled."
+                    )
         return notes + ([f"Left out the columns {', '.join(unused)}."] if unused else [])
 
     def text(self, row: int, name: str) -> str | None:
@@ -126,7 +140,9 @@ class Rows:
             return None
         if column not in self._numbers:
             self._numbers[column] = numbers(self._sheet, column, unit)
-        return self._numbers[column][row]
+        if isinstance(value := self._numbers[column][row], str):
+            check_not_a_bound(self._sheet, row, column)
+        return value
 
     def facts(self, row: int) -> dict[str, Any]:
         try:
@@ -171,6 +187,10 @@ class Rows:
             # "none" and "NA" can be a category's values.
             if not is_missing(cell) or (isinstance(each, Choice) and value in each.values):
                 option[name] = value
+            elif not each.when and each.count > 1:
+                raise Invalid(f"{title} has no value. Fill it in, or delete the row.")
+            if isinstance(value, str) and not isinstance(each, Choice):
+                raise Invalid(f"{title} is {shown(value)}, which is not a number.")
         return option
 
     def _answer(self, row: int, feedback: Feedback) -> tuple[Any, str | None]:

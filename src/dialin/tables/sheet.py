@@ -2,18 +2,20 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dialin.errors import Invalid, hint, shown
-from dialin.tables.files import check_shape, read_rows
-from dialin.tables.header import HEADER_WITHIN, UNIT, bare, count_filled, header_row, is_word
+from dialin.errors import Invalid, NotFound, hint, shown
+from dialin.tables.files import Cells, check_shape, check_size, read_csv
+from dialin.tables.header import HEADER_WITHIN, UNIT, bare, count_filled, header_row, is_word, with_unit
 from dialin.tables.layout import folded
+from dialin.tables.workbook import UNSAVED, read_workbook
 
 REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "date", "timestamp", "description"}
 _LABEL_WORDS = {"id", "run", "trial", "no", "nr", "index", "row", "sample", "experiment", "exp", "test", "#"}
+_LABEL_WORDS |= {"entry", "name", "number", "order"}
 _NUMBER_LIKE = re.compile(r"\W{0,2}\d(?!/[a-z])")  # 1/min is a unit
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|avg|median|std ?dev):?", re.IGNORECASE)
 
@@ -40,6 +42,8 @@ class Sheet:
     # As a spreadsheet numbers them.
     row_numbers: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # By column, the first row whose cell is merged into another.
+    merged: dict[int, int] = field(default_factory=dict)
 
     def where(self, row: int) -> str:
         return f"{self.path.name}, row {self.row_numbers[row]}"
@@ -49,8 +53,9 @@ class Sheet:
 
     def find(self, name: str) -> int | None:
         """The column of that name; failing that, in any letter case; failing that, with a unit after it."""
-        for form in (str, folded, bare):
-            wanted = name if form is str else folded(name)
+        forms: list[Callable[[str], str]] = [str, folded, bare, with_unit]
+        for form in forms:
+            wanted = folded(name) if form is bare else form(name)
             found = [column for column, title in enumerate(self.header) if title and form(title) == wanted]
             if len(found) > 1:
                 raise Invalid(f"{self.path.name} has {len(found)} columns for {name}. Rename all but one.")
@@ -66,9 +71,19 @@ class Sheet:
 
     def names_rows(self, column: int) -> bool:
         """Whether the column only names or numbers the rows."""
-        words = set(folded(self.header[column]).strip("_").split("_")) - {"number", "name", "order"}
-        named_so = words and (words <= _LABEL_WORDS or "unnamed:" in words or "id" in words)
-        return bool(named_so) and len(set(self.cells(column))) == len(self.rows)
+        words = set(folded(self.header[column]).strip("_").split("_"))
+        if words <= {"number", "order"}:  # alone, these are as likely to be settings
+            return False
+        named_so = words <= _LABEL_WORDS or "unnamed:" in words or "id" in words
+        return named_so and len(set(self.cells(column))) == len(self.rows)
+
+    def check_unmerged(self, column: int) -> None:
+        """One setting or person may span rows, but one result cannot be several trials'."""
+        if column in self.merged:
+            raise Invalid(
+                f"{self.where(self.merged[column])}: {self.header[column]} is merged with another cell. "
+                "Unmerge them, and give each row its own result or none."
+            )
 
     def unit(self, column: int) -> str | None:
         return match[1].strip() if (match := UNIT.search(self.header[column])) else None
@@ -79,21 +94,65 @@ def read_sheet(path: str | os.PathLike[str], expected: Collection[str], form: Fo
     path, names = Path(path), {folded(name) for name in expected}
     if form.decimal not in (None, ".", ","):
         raise Invalid(f'decimal must be "." or ","; got {shown(form.decimal)}.')
-    separator, rows = read_rows(path, names, form.sheet, form.encoding, max_rows)
+    cells = _read(path, names, form, max_rows)
+    rows = cells.rows
     if not any(map(count_filled, rows[:HEADER_WITHIN])):
         raise Invalid(f"{path.name} is empty. It needs a row of column names, then a row for each trial.")
     top = header_row(rows[:HEADER_WITHIN], names)
-    sheet = Sheet(path, separator, form.decimal, [" ".join(str(cell).split()) for cell in rows[top]])
+    sheet = Sheet(path, cells.separator, form.decimal, [" ".join(str(cell).split()) for cell in rows[top]])
     _fill(sheet, rows, top)
     check_shape(path, len(sheet.rows), len(sheet.header), max_rows)
+    _check_cells(sheet, cells)
     return sheet
+
+
+def _read(path: Path, names: Collection[str], form: Format, max_rows: int) -> Cells:
+    if not path.is_file():
+        raise NotFound(f"There is no table {path}.")
+    check_size(path, path.stat().st_size)
+    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".xlsb"):
+        raise Invalid(f"{path.name}: dialin reads .xlsx and CSV. Save the table as one of those.")
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return read_workbook(path, names, form.sheet, max_rows)
+    return read_csv(path, names, form.encoding, max_rows)
+
+
+def _check_cells(sheet: Sheet, cells: Cells) -> None:
+    is_export = "asked_at" in sheet.header
+    for index, (row, number) in enumerate(zip(sheet.rows, sheet.row_numbers)):
+        if sheet.separator is None and UNSAVED in row:
+            raise Invalid(
+                f"{sheet.where(index)}: {sheet.header[row.index(UNSAVED)] or 'a cell'} is a formula with no "
+                "saved value. Open the workbook in a spreadsheet program, and save it."
+            )
+        if sheet.separator and not is_export and _swallows_rows(row, sheet.separator):
+            raise Invalid(
+                f"{sheet.where(index)}: a quote opens here and closes only in a later row, so the rows "
+                "between read as one cell. Close or remove it. If that is one cell, save the table as .xlsx."
+            )
+        for column in range(len(row)) if cells.merged else ():
+            if (number - 1, column) in cells.merged:
+                sheet.merged.setdefault(column, index)
+
+
+def _swallows_rows(row: list[str], separator: str) -> bool:
+    """Whether a cell of several lines has a row's worth of separators for each, with numbers between."""
+    return any(
+        cell.count(separator) >= max(len(row) - 1, 1) * len(re.findall(r"\n+", cell))
+        and any(_NUMBER_LIKE.match(part) for part in re.split(f"[\n{separator}]", cell))
+        for cell in row
+        if "\n" in cell
+    )
 
 
 def _fill(sheet: Sheet, rows: list[list[Any]], top: int) -> None:
     width = len(sheet.header)
     for number, row in enumerate(rows[top + 1 :], top + 2):
         filled = count_filled(row)
-        if not filled or row == rows[top] or str(row[0]).startswith(("# ", "```")):
+        if not filled or row == rows[top]:
+            continue
+        if _is_comment(row, width):
+            sheet.notes.append(f"Left out row {number}, which is a comment.")
             continue
         if sheet.separator and len(row) > width and count_filled(row[width:]):
             raise Invalid(
@@ -111,6 +170,12 @@ def _fill(sheet: Sheet, rows: list[list[Any]], top: int) -> None:
     while len(sheet.rows) > 1 and _is_footer(sheet):
         sheet.notes.append(f"Left out row {sheet.row_numbers.pop()}, which is a summary or a note.")
         sheet.rows.pop()
+
+
+def _is_comment(row: list[Any], width: int) -> bool:
+    """A row numbered "# 2" has its other cells too."""
+    short = count_filled(row) == 1 < width or (len(row) < width and all(map(is_word, row)))
+    return short and str(row[0]).startswith(("# ", "```"))
 
 
 def _is_units(sheet: Sheet) -> bool:

@@ -3,19 +3,27 @@
 import csv
 import io
 import os
-from collections.abc import Iterable, Sequence
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dialin.errors import Error, Invalid
-from dialin.tables.layout import Layout, guarded
+from dialin.files import BLANK_SEAL, is_sealed, sealed, write_file
+from dialin.records import Trial
+from dialin.records.history import DETAILS
+from dialin.tables.layout import ALWAYS, Layout, guarded, unguarded
 
 if TYPE_CHECKING:
     from dialin.study import Study
 
 Rows = Iterable[Sequence[Any]]
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 def needed(module: str, extra: str) -> Any:
@@ -37,21 +45,92 @@ def csv_text(study: "Study") -> str:
     return delimited([header, *rows])
 
 
-def export(study: "Study", path: str | os.PathLike[str]) -> None:
-    """Write every trial to a .csv, .tsv or .xlsx file."""
+def export(study: "Study", path: str | os.PathLike[str], *, force: bool = False) -> None:
+    """Write every trial to a file, whole or not at all.
+
+    Args:
+        study: Whose trials to write.
+        path: A name that ends in .csv, .tsv or .xlsx.
+        force: Replace any file of that name. Without it, only an earlier, unedited export is replaced.
+
+    Raises:
+        Conflict: The file holds something else, such as answers that were typed into it.
+
+    Example:
+        >>> import dialin, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     export(dialin.Study({"x": (0, 1)}, goal="minimize"), f"{folder}/trials.csv")
+    """
     header, rows = Layout(study.spec).table(study.trials)
-    write_table(path, [header, *rows])
+    write_export(path, [header, *rows], force, partial(_is_earlier_export, study))
+
+
+def write_export(
+    path: str | os.PathLike[str], rows: Rows, force: bool, is_earlier: Callable[[Iterator[list[str]]], bool]
+) -> None:
+    """A workbook carries a checksum. CSV has no place for one, so `is_earlier` judges its rows."""
+
+    def unedited(old: Path) -> bool:
+        if (separator := _SEPARATORS.get(old.suffix.lower())) is None:
+            return is_sealed(old)
+        try:
+            with old.open(encoding="utf-8-sig", newline="") as file:
+                cells = csv.reader(file, delimiter=separator, strict=True)
+                return is_earlier([unguarded(cell) for cell in row] for row in cells)
+        except (csv.Error, ValueError):
+            return False
+
+    refusal = (
+        "is not an unedited export of this study, so it was left alone. Import any answers that were "
+        "typed into it; then choose another name, or replace it with --force."
+    )
+    write_file(path, table_bytes(path, rows), replace=force or unedited, refusal=refusal)
+
+
+def _is_earlier_export(study: "Study", rows: Iterator[list[str]]) -> bool:
+    """Whether each row is a trial as it once stood, or one that has been forgotten since."""
+    history, layout = study.journal.snapshot(), Layout(study.spec)
+    header, ids = next(rows, []), []
+    if not set(map(layout.own, ALWAYS)) <= set(header) or header[-1] != layout.own("answered_at"):
+        return False
+    for row in rows:
+        cells = dict(zip(header, row, strict=True))
+        ids.append(int(cells[layout.own("id")]))
+        if ids[-1] in history.trials:
+            versions = map(layout.row, _past(history.trials[ids[-1]]))
+            if row[:-1] not in (as_texts(map(each.get, header[:-1])) for each in versions):
+                return False
+        elif ids[-1] > history.last_id:
+            return False
+    return ids == sorted({*ids, *(each for each in history.trials if each < max(ids, default=0))})
+
+
+def _past(trial: Trial) -> Iterator[Trial]:
+    yield trial
+    cleared: dict[str, Any] = dict.fromkeys(DETAILS)
+    bare = replace(trial, **cleared, options=trial.suggested or trial.options)
+    yield replace(bare, state="pending", answer=None)
+    for answer in trial.earlier_answers:
+        yield from (replace(each, state="answered", answer=answer) for each in (trial, bare))
+
+
+def as_texts(row: Iterable[Any]) -> list[str]:
+    """The cells as CSV holds them, before any guard against formulas."""
+    return ["" if value is None else str(_cell(value)) for value in row]
 
 
 def write_table(path: str | os.PathLike[str], rows: Rows) -> None:
-    suffix = (path := Path(path)).suffix.lower()
-    if suffix == ".xlsx":
-        content = _workbook(rows)
-    elif suffix in (".csv", ".tsv"):
-        content = for_excel(delimited(rows, "," if suffix == ".csv" else "\t"))
-    else:
+    """Write rows of cells to a new .csv, .tsv or .xlsx file. A name that is taken raises `Conflict`."""
+    write_file(path, table_bytes(path, rows))
+
+
+def table_bytes(path: str | os.PathLike[str], rows: Rows) -> bytes:
+    """What a file of that name would hold."""
+    if (suffix := Path(path).suffix.lower()) == ".xlsx":
+        return _workbook(rows)
+    if suffix not in _SEPARATORS:
         raise Invalid(f"A table is written to a name that ends in .csv, .tsv or .xlsx; got {path}.")
-    path.write_bytes(content)
+    return for_excel(delimited(rows, _SEPARATORS[suffix]))
 
 
 def for_excel(text: str) -> bytes:
@@ -60,14 +139,15 @@ def for_excel(text: str) -> bytes:
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, datetime):
-        return value.isoformat(timespec="milliseconds")
-    return guarded(value) if isinstance(value, str) else value
+    return value.isoformat(timespec="milliseconds") if isinstance(value, datetime) else value
 
 
 def delimited(rows: Rows, separator: str = ",") -> str:
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(map(_cell, row) for row in rows)
+    csv.writer(text, delimiter=separator).writerows(
+        [guarded(value, separator) if isinstance(value, str) else _cell(value) for value in row]
+        for row in rows
+    )
     return text.getvalue()
 
 
@@ -81,7 +161,7 @@ def _workbook(rows: Rows) -> bytes:
         if isinstance(value, float):  # openpyxl would keep 16 digits of the 17
             text, kind = repr(value), "n"
         elif isinstance(value, str):
-            text, kind = openpyxl.cell.cell.ILLEGAL_CHARACTERS_RE.sub(" ", value), "s"
+            text, kind = openpyxl.cell.cell.ILLEGAL_CHARACTERS_RE.sub(" ", guarded(value)), "s"
         else:
             return value
         cell = openpyxl.cell.WriteOnlyCell(sheet, text)
@@ -91,4 +171,6 @@ def _workbook(rows: Rows) -> bytes:
     for row in rows:
         sheet.append([typed(_cell(value)) for value in row])
     book.save(content := io.BytesIO())
-    return content.getvalue()
+    with zipfile.ZipFile(content, "a") as archive:
+        archive.comment = BLANK_SEAL.encode()
+    return sealed(content.getvalue())
