@@ -37,6 +37,8 @@ def keywords(
     _check_placement(keys, known)
     stem = _stem(path)
     given = {key: value for key, value in keys.items() if key != "page"}
+    if is_test(keys):  # a line that is taken out of the file is taken back
+        given = {"policy": "auto", "prior": (), "min_share": 0, **given}
     return {
         "name": stem,
         **given,

@@ -1,5 +1,6 @@
 """What is concluded, against SciPy and in simulation. benchmarks/bandit has the larger simulations."""
 
+import heapq
 import time
 
 import numpy as np
@@ -129,6 +130,38 @@ def test_exposures_count_once_they_are_a_window_old():
         test.assign(visitor, at=time.time() - (2 * HOUR if visitor < 10 else 60))
     arm = test.summary()["A"]
     assert (arm.exposures, arm.alpha, arm.beta) == (40, 1, 11)
+
+
+def test_an_arm_whose_clicks_come_later_does_not_lose_for_that():
+    rng, test, due, named = np.random.default_rng(0), Bandit(["now", "trial"], seed=0), [], set()
+    for visitor, at in enumerate(np.linspace(0, 400 * HOUR, 20_000)):
+        while due and due[0][0] <= at:
+            when, who = heapq.heappop(due)
+            test.reward(who, at=when)
+        rate, delay = {"now": (0.1, 0), "trial": (0.15, 40 * HOUR)}[test.assign(visitor, at=at)]
+        if rng.random() < rate:
+            heapq.heappush(due, (at + rng.exponential(delay), visitor))
+        if visitor % 500 == 499 and (best := test.best()).settled:
+            named.add(best.arm)
+    assert named == {"trial"}
+    assert test.summary()["trial"].rate == pytest.approx(0.15, rel=0.1)
+
+
+@pytest.mark.parametrize("policy", ["auto", "thompson"])
+def test_no_running_arm_gets_less_than_min_share(policy):
+    table = {"A": (10, 1000), "B": (190, 1000), "C": (200, 1000), "D": (0, 1000), "E": (170, 1000)}
+    free, test = (counted(table, policy=policy, min_share=least, seed=0) for least in (0, 0.1))
+    free.retire("D"), test.retire("D")
+    before, weights = free.weights(), test.weights()
+    assert (weights["A"], weights["D"], weights["E"], sum(weights.values())) == pytest.approx(
+        (0.1, 0, 0.1, 1)
+    )
+    assert weights["B"] / weights["C"] == pytest.approx(before["B"] / before["C"])
+    assert [test.assign(visitor) for visitor in range(400)].count("A") > 20
+    assert min(each.probability for each in test.assignments()) >= 0.1
+    assert counted({arm: table[arm] for arm in "ABCD"}, min_share=0.25).weights() == dict.fromkeys(
+        "ABCD", 0.25
+    )
 
 
 def test_an_equal_arm_that_joins_as_all_rates_rise_is_no_winner():

@@ -65,6 +65,32 @@ def test_edits_that_fit_take_effect_and_others_are_refused(tmp_path):
     assert (test.arms, counts(test)["A"]) == (["A", "C", "D"], (10, 1, 1))
 
 
+def test_a_script_that_only_reads_leaves_the_options_as_they_are(tmp_path):
+    def resume(arms="AB", **keywords):
+        return Bandit(list(arms), storage=tmp_path / "ads.db", **keywords)
+
+    test = resume(min_share=0.4, policy="thompson", prior=(2, 3))
+    test.add_counts("A", 0, 1000), test.add_counts("B", 500, 1000)
+    assert (resume().weights()["A"], test.summary()["A"].alpha) == (0.4, 2)
+    for refused in lambda: resume("ABC"), lambda: test.add_arm("C"), lambda: resume(min_share=5):
+        with pytest.raises(Invalid, match="min_share"):
+            refused()
+    assert list(test.weights()) == ["A", "B"]
+    assert resume("ABC", min_share=0, prior=()).weights()["A"] < 0.001
+    assert test.summary()["A"].alpha == 1
+
+
+def test_an_offer_counts_once_it_is_taken_up(storage):
+    test = Bandit(["A", "B", "C"], storage=storage, window=60)
+    assert test.offer("v", among=["C", "Z"]) is None
+    offer = test.offer("v", among=["B", "C"])
+    assert list(test.assignments()) == [] and offer.arm != "A"
+    test.retire(offer.arm)  # they have seen it all the same
+    assert test.assign("v", offer=offer, at=100) == test.offer("v", among=[]).arm == offer.arm
+    assert (test.reward("v"), test.reward("v", after=61), test.reward("v", after=5)) == (False, False, True)
+    assert [(each.probability, each.rewarded_at) for each in test.assignments()] == [(0.5, 105)]
+
+
 def test_tests_and_studies_share_a_database_but_not_a_name(database):
     with open_log(database, "walk").change(0) as change:
         change.appended.append("{}")

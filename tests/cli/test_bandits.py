@@ -1,4 +1,5 @@
 import csv
+import re
 import time
 from pathlib import Path
 
@@ -39,6 +40,28 @@ def test_an_ab_test_from_start_to_verdict(cli):
     assert [cell.value for cell in openpyxl.load_workbook("out.xlsx").active[2]][:3] == ["v", arm, 0.5]
     (site,) = cli("link ads.toml --url https://ab.example --json").objects
     assert site["token"] in site["snippet"] and "https://ab.example/api/bandits/ads/" in site["snippet"]
+
+
+def test_min_share_holds_until_its_line_is_taken_out(cli):
+    write('arms = ["A", "B"]\nmin_share = 0.05')
+    cli("add-counts ads.toml A --successes 10 --exposures 1000")
+    cli("add-counts ads.toml B --successes 200 --exposures 1000")
+    assert cli("weights ads.db").out.split() == ["A", "5.0%", "B", "95.0%"]
+    write('arms = ["A", "B"]')
+    assert cli("weights ads.toml --json").objects[0]["A"] < 0.001
+
+
+def test_the_verdict_is_plain_and_claims_no_more_than_it_knows(cli):
+    write('arms = ["A", "B"]')
+    said = cli("add-counts ads.toml A --successes 1 --exposures 2").out
+    assert "Estimated rate" in said and "Too early" in said and re.findall(r"[\d.]+%", said) == ["95%"]
+    cli("add-counts ads.toml A --successes 99 --exposures 998")
+    said = cli("add-counts ads.toml B --successes 135 --exposures 1000").out
+    assert Bandit.open("ads.db").summary()["B"].chance_best > 0.99
+    assert "not settled" in said and "over 90%" in said and "99%" not in said and "under 1%" not in said
+    said = cli("add-counts ads.toml B --successes 300 --exposures 1000").out
+    assert 'Choose "B"' in said and "is estimated at" in said and "19 times in 20" in said
+    assert "within 2%" not in said and "every 100 clicks" in said
 
 
 def test_amounts(cli):

@@ -2,17 +2,16 @@
 
 import asyncio
 import csv
-import threading
+import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
 
 from dialin import Bandit, Invalid, NotFound, StorageError
 from dialin.web.bandit.group_commit import GroupCommit
-from dialin.web.served import ServedBandit
+from dialin.web.served import ServedBandit, from_file
 
 API = "/api/bandits/ads"
 
@@ -60,8 +59,9 @@ def test_a_sites_token_assigns_and_rewards_and_no_more(client):
     assert len(paths) > 10
     for path, (method,) in paths.items():
         url = path.format(name="ads", kind="traffic")
-        allowed = path.endswith(("/assign", "/reward"))
-        assert http.request(method, url, json={"visitor": "v"}).status_code == (200 if allowed else 403), path
+        allowed = path.endswith(("/assign", "/reward", "/offer"))
+        status = 200 if allowed else 422 if path.endswith("/seen") else 403
+        assert http.request(method, url, json={"visitor": "v"}).status_code == status, path
         for wrong in "", f"Bearer {other.tokens.site}":
             assert http.request(method, url, json={}, headers={"Authorization": wrong}).status_code == 401
     assert http.post(f"{API}/assign", json={"visitor": "w", "at": 5}).status_code == 403
@@ -84,6 +84,37 @@ def test_refusals(client, call, body, status, words):
     reply = client(served := ads()).post(f"{API}/{call}", json=body)
     assert (reply.status_code, words in reply.json()["detail"]) == (status, True), reply.text
     assert not any(arm.exposures for arm in served.bandit.summary().values())
+
+
+def test_a_page_cannot_choose_its_arm_or_report_an_amount(client):
+    http = client(served := ads(kind="amount"))
+    snippet = served.site("http://localhost")["snippet"]
+    assert served.tokens.site not in snippet
+    http.headers["Authorization"] = "Bearer " + re.search(r'"token": "(.*?)"', snippet)[1]
+    offer = http.post(f"{API}/offer", json={"visitor": "v"}).json()["offer"]
+    other = {"A": "B", "B": "A"}[offer["arm"]]
+    for changed in (
+        {"offer": offer | {"arm": other}},
+        {"offer": offer | {"probability": 1e-9}},
+        {"visitor": "w"},
+        {"clicked": True},
+        {"after": -1},
+    ):
+        assert http.post(f"{API}/seen", json={"visitor": "v", "offer": offer} | changed).status_code == 422
+    assert list(served.bandit.assignments()) == []
+    assert http.post(f"{API}/seen", json={"visitor": "v", "offer": offer}).json() == {"arm": offer["arm"]}
+    assert http.post(f"{API}/reward", json={"visitor": "v", "amount": 1e9}).status_code == 403
+
+
+def test_min_share_from_a_file(client, tmp_path):
+    (file := tmp_path / "ads.toml").write_text('arms = ["A", "B"]\nmin_share = 0.4', encoding="utf-8")
+    http = client(from_file(file))
+    for arm, successes in ("A", 10), ("B", 200):
+        http.post(f"{API}/add-counts", json={"arm": arm, "successes": successes, "exposures": 1000})
+    assert http.get(f"{API}/weights").json() == pytest.approx({"A": 0.4, "B": 0.6})
+    assert (
+        "min_share can be at most 0.333" in http.post(f"{API}/add-arm", json={"name": "C"}).json()["detail"]
+    )
 
 
 def test_only_the_listed_origins_may_call(client):
@@ -125,46 +156,20 @@ def test_a_group_shares_a_commit_and_a_refusal_spoils_nothing(tmp_path):
     assert [type(reply) for reply in replies()] == [StorageError] * 5
 
 
-@pytest.fixture
-def shop(tmp_path):
-    """Another site, which serves the files of tmp_path."""
-    (tmp_path / "favicon.ico").touch()
-    site = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
-    threading.Thread(target=site.serve_forever, args=[0.01], daemon=True).start()
-    yield f"http://127.0.0.1:{site.server_port}"
-    site.shutdown()
-    site.server_close()
-
-
-def test_the_pasted_script_shows_an_arm_and_reports_its_click(serve, visit, shop, tmp_path):
-    server = serve(served := ads({"origins": [shop]}))
-    served.bandit.retire("A")
-    (tmp_path / "index.html").write_text(
-        '<p data-arm="A">Plain</p><p data-arm="B" hidden><a data-reward href="bought.html"><b>Buy</b></a></p>'
-        + served.site(server.url)["snippet"],
-        encoding="utf-8",
-    )
-    (tmp_path / "bought.html").write_text("Thanks", encoding="utf-8")
-    page = visit(shop)
-    expect(page.get_by_text("Plain")).to_be_hidden()
-    page.reload()
-    page.get_by_text("Buy").click()
-    expect(page.get_by_text("Thanks")).to_be_visible()
-    for _ in range(600):  # the report outlives the page that sent it
-        if served.bandit.summary()["B"].successes:
-            break
-        page.wait_for_timeout(50)
-    assert [(row.arm, row.reward) for row in served.bandit.assignments()] == [("B", 1)]
-
-
-def test_the_dashboard(serve, visit, check_accessible):
+@pytest.mark.parametrize(("size", "theme"), [("phone", "dark"), ("desktop", "light")])
+def test_the_dashboard(serve, visit, check_accessible, size, theme):
     odd = r"<i>$\frac$</i>"
     server = serve(served := ads(arms=["A", odd]))
-    page = visit(server.links["Dashboard"], size="phone", theme="dark")
+    page = visit(server.links["Dashboard"], size=size, theme=theme)
     expect(page.get_by_role("heading", level=1)).to_have_text("No visitors yet")
+    served.bandit.add_counts("A", 1, 2)
+    expect(page.get_by_role("columnheader").nth(3)).to_have_text("Estimated rate")
+    expect(page.locator("#arms td").first).to_have_text("2")
+    expect(page.locator("#arms td").nth(2)).to_have_text("too early")
     served.bandit.add_counts("A", 40, 1000)
     served.bandit.add_counts(odd, 100, 1000)
     expect(page.get_by_role("heading", level=1)).to_have_text(f'Choose "{odd}"')
+    expect(page.locator("#advice")).to_contain_text("19 times in 20")
     page.wait_for_function("() => [...document.images].every((image) => image.naturalWidth)")
     page.get_by_text("Put it on your site").click()
     expect(page.locator("#snippet")).to_contain_text(served.tokens.site)

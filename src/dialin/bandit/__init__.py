@@ -6,8 +6,8 @@ bounded size. `evidence` turns the tally into counts that can be compared fairly
 """
 
 from dialin.bandit.bandit import Bandit
-from dialin.bandit.book import Assignment
+from dialin.bandit.book import Assignment, Offer
 from dialin.bandit.posterior import ArmSummary, Verdict
 from dialin.bandit.tally import Traffic
 
-__all__ = ["ArmSummary", "Assignment", "Bandit", "Traffic", "Verdict"]
+__all__ = ["ArmSummary", "Assignment", "Bandit", "Offer", "Traffic", "Verdict"]

@@ -10,13 +10,41 @@ from dialin.bandit.tally import Tally
 
 @dataclass(slots=True)
 class Assignment:
+    """One visitor's record.
+
+    Attributes:
+        number: Their place in the order of arrival, from 0.
+        visitor: Their name, as text.
+        arm: The arm that they got.
+        probability: The chance that they had of getting it. For an unbiased estimate of an arm's rate,
+            sum `reward / probability` over its visitors, and divide by all the visitors who could get it.
+        at: When they were counted, in seconds since 1970.
+        reward: 1 for a click, or the sum of their amounts.
+        rewarded_at: When their first reward came, or None.
+    """
+
     number: int
     visitor: str
     arm: str
-    probability: float  # that this visitor had of getting this arm
+    probability: float
     at: float
     reward: float = 0.0
-    rewarded_at: float | None = None  # the first time
+    rewarded_at: float | None = None
+
+
+@dataclass(frozen=True)
+class Offer:
+    """An arm drawn for a visitor, who is not counted until `Bandit.assign` is given this.
+
+    Attributes:
+        arm: The arm to show.
+        probability: The chance that the visitor had of getting it.
+        counted: Whether it has been theirs since an earlier `assign`.
+    """
+
+    arm: str
+    probability: float
+    counted: bool = False
 
 
 class Book:

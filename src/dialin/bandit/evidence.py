@@ -22,6 +22,9 @@ Array = NDArray[np.float64]
 
 SHIFT = 3.0  # standard errors by which all rates must have moved for a new stretch to start
 LEVEL_PRIOR = 3.0  # a stretch's level is Gamma(3, 3): 1, give or take 60%
+# An arm is slower than others if its delays are longer by this many bins (4 times), and standard errors.
+SLOWER, FEWEST_DELAYS = 4.0, 3
+MEAN_DELAYS = 4.0  # within which 98% of exponential delays end
 _BIN_ENDS = IMMEDIATE * np.sqrt(2) ** np.arange(DELAY_BINS)
 _BIN_STARTS = _BIN_ENDS / np.sqrt(2)
 # Until the first reward: any delay up to a day, evenly on a log scale.
@@ -60,7 +63,7 @@ class Evidence:
 def weigh(tally: Tally, *, textbook: bool = False) -> Evidence:
     """`textbook` takes the counts as they stand, without the model."""
     scale, worth = _amounts_as_clicks(tally)
-    closed = _past_the_window(tally)
+    closed = _past_the_window(tally, textbook)
     periods, shape = closed + tally.counted, (-1, len(tally.arms))
     exposures = np.array([period.exposures for period in periods], float).reshape(shape)
     rewards = np.array([period.totals for period in periods], float).reshape(shape) / scale
@@ -95,11 +98,27 @@ def _amounts_as_clicks(tally: Tally) -> tuple[float, Array]:
     return float(pays.max()), pays.max() / pays
 
 
-def _past_the_window(tally: Tally) -> list[Period]:
-    if (window := tally.settings.window) is None:
+def _past_the_window(tally: Tally, textbook: bool) -> list[Period]:
+    if (window := tally.settings.window) is not None:
+        now = max(time.time(), tally.clock)
+    elif not textbook and (window := _window_for_the_slowest(tally)):
+        now = tally.clock
+    else:
         return tally.assigned
-    now = max(time.time(), tally.clock)
     return [period for period in tally.assigned if now - (period.first + period.last) / 2 >= window]
+
+
+def _window_for_the_slowest(tally: Tally) -> float:
+    """0 while the arms' rewards take equally long. If not, young visitors would flatter the quick arms."""
+    if tally.delays[0] == tally.rewards:
+        return 0
+    waits = np.array([arm.waits for arm in tally.arms], float)[tally.running]
+    sides = np.stack([waits, waits.sum(0) - waits])  # each arm, and all the others
+    count, seconds, bins, squares = np.moveaxis(sides[:, sides[..., 0].min(0) >= FEWEST_DELAYS], -1, 0)
+    mean = bins / count
+    error = np.sqrt((np.maximum(squares / count - mean**2, 0) / (count - 1)).sum(0))
+    unlike = np.abs(mean[0] - mean[1]) > np.maximum(SLOWER * error, SLOWER)
+    return MEAN_DELAYS * float((seconds / count)[:, unlike].max(initial=0))
 
 
 def _maturity(tally: Tally, periods: list[Period]) -> Array:

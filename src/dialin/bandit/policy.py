@@ -1,5 +1,7 @@
 """How the traffic is split, and which arm leads."""
 
+from hashlib import blake2b
+
 import numpy as np
 from scipy.special import betaln, ndtr
 
@@ -35,7 +37,26 @@ def shares(tally: Tally) -> list[float]:
         weights[running] = _sharpened(weigh(tally).of(running), tally.settings)
     else:
         weights[running] = 1 / len(running)
+    weights[running] = _raised(weights[running], tally.settings.min_share)
     return list(weights.tolist())
+
+
+def _raised(weights: Array, least: float) -> Array:
+    """No weight under `least`. The others pay for that in proportion."""
+    while (weights < least).any():
+        free = weights > least
+        left = 1 - least * (~free).sum()
+        weights = np.where(free, weights * left / (weights[free].sum() or 1), least)
+    return weights
+
+
+def draw(shares: list[float], salt: str) -> int:
+    """A hash is the random number, so there is no generator's state to store or share."""
+    left = int.from_bytes(blake2b(salt.encode(), digest_size=8).digest()) / 2**64
+    for index, share in enumerate(shares):
+        if (left := left - share) < 0:
+            return index
+    return shares.index(max(shares))  # the shares fell short of 1 by rounding
 
 
 def verdict(tally: Tally) -> Verdict:

@@ -15,11 +15,27 @@ _NODES = np.sinh(np.linspace(-3, 3, 81))  # in standard deviations: dense in the
 
 @dataclass(frozen=True)
 class ArmSummary:
-    rate: float  # the posterior mean of the reward per visitor, which is `scale` times a Beta(alpha, beta)
+    """What is known of one arm.
+
+    Attributes:
+        rate: The estimated reward per visitor: the mean of the posterior. It allows for rewards that are
+            still to come and for shifts in all rates, so it can differ from `total / exposures`.
+        low, high: The 95% credible interval of the rate.
+        chance_best: The posterior chance that no running arm is better. It swings by luck while a test
+            runs, so stop on `Verdict.settled` and not on this.
+        expected_loss: The reward per visitor that is expected to be lost if this arm gets them all.
+        exposures: The visitors counted.
+        successes: Those of them who clicked or paid.
+        total: The sum of their rewards.
+        retired: Whether the arm is closed to new visitors.
+        alpha, beta, scale: The posterior of the rate is `scale` times Beta(`alpha`, `beta`).
+    """
+
+    rate: float
     low: float
     high: float
     chance_best: float
-    expected_loss: float  # per visitor, if this arm got them all
+    expected_loss: float
     exposures: int
     successes: int
     total: float
@@ -31,6 +47,15 @@ class ArmSummary:
 
 @dataclass(frozen=True)
 class Verdict:
+    """Which arm leads, and whether the test can stop.
+
+    Attributes:
+        arm: The leader among the running arms.
+        settled: Whether its rate is shown to be the best, or at least 0.98 times the best (at most
+            1 / 0.98 times, where lower is better). That is wrong at most about 1 time in 20, however
+            often you look.
+    """
+
     arm: str
     settled: bool
 

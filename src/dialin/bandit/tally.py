@@ -6,6 +6,7 @@ It is stored as JSON with the field names below, so they change only with the da
 import json
 import math
 from bisect import bisect_right
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from operator import add, attrgetter
 
@@ -53,11 +54,18 @@ class Arm:
     successes: int = 0
     total: float = 0.0
     squares: float = 0.0  # the sum of the square of each visitor's total
+    # Of the delays of its rewards: their number, and the sums of their seconds, bins and squared bins.
+    waits: list[float] = field(default_factory=lambda: [0, 0, 0, 0])
 
 
 @dataclass(frozen=True)
 class Traffic:
-    """The exposures of each arm between two times."""
+    """The exposures between two times.
+
+    Attributes:
+        first, last: When the first and the last of these visitors came, in seconds since 1970.
+        exposures: How many of them each arm got, by its name.
+    """
 
     first: float
     last: float
@@ -102,10 +110,10 @@ class Tally:
             raise NotFound(f"There is no arm {shown(name)}. {hint(name, names)}")
         return names.index(name)
 
-    def resume(self, new: Settings) -> None:
+    def resume(self, new: Settings, left_out: Collection[str]) -> None:
         """Take on edited settings, if they fit what is recorded."""
         has_data = bool(self.assigned or self.counted)
-        if (new := self.settings.revised(new, has_data)) == self.settings:
+        if (new := self.settings.revised(new, left_out, has_data)) == self.settings:
             return
         gone = [a for a in self.arms if not a.retired and a.name in set(self.settings.arms) - set(new.arms)]
         if has_data and gone:
@@ -114,14 +122,15 @@ class Tally:
                 "Put it back, and retire it if it should get no more visitors."
             )
         self._check_room(len({*self.names, *new.arms}))
-        self.arms = [arm for arm in self.arms if arm not in gone]
-        for name in new.arms:
-            if name not in self.names or name not in self.settings.arms or not has_data:
-                self.add_arm(name)
-        self.settings = new
+        joining = [n for n in new.arms if n not in self.names or n not in self.settings.arms or not has_data]
+        new.check_shares(len({*joining, *(a.name for a in self.arms if not a.retired and a not in gone)}))
+        self.arms, self.settings = [arm for arm in self.arms if arm not in gone], new
+        for name in joining:
+            self.add_arm(name)
         self._end_period()
 
     def add_arm(self, name: str) -> None:
+        self.settings.check_shares(len({name, *(arm.name for arm in self.arms if not arm.retired)}))
         if name not in self.names:
             self._check_room(len(self.arms) + 1)
             self.arms.append(Arm(name, retired=True))
@@ -193,7 +202,8 @@ class Tally:
         period = self.assigned[bisect_right(self.assigned, number, key=attrgetter("number")) - 1]
         period.totals[index] += amount
         delay_bin = 0 if delay <= IMMEDIATE else math.ceil(2 * math.log2(delay / IMMEDIATE))
-        self.delays[min(delay_bin, DELAY_BINS - 1)] += 1
+        self.delays[delay_bin := min(delay_bin, DELAY_BINS - 1)] += 1
+        arm.waits = list(map(add, arm.waits, (1, delay if delay_bin else 0, delay_bin, delay_bin**2)))
         self.rewards += 1
         self.clock = max(self.clock, at)
 

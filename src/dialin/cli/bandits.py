@@ -114,29 +114,30 @@ def _print_weights(test: "Bandit", as_json: bool) -> None:
 
 
 def _print_summary(test: "Bandit", as_json: bool) -> None:
-    from dialin.bandit.wording import figures
+    from dialin.bandit.wording import Standing
 
     if as_json:
         return print_json({name: asdict(arm) for name, arm in test.summary().items()})
-    header = ["arm", "exposures", "successes", "rate", "95% interval", "chance best", "expected loss"]
-    print_table([header, *([name, *figures(arm, test.kind)] for name, arm in test.summary().items())])
-    print()
-    return print_best(test, as_json=False)
+    standing = Standing.of(test)
+    print_table([["Arm", *standing.header], *([name, *standing.figures(name)] for name in standing.arms)])
+    return print(f"\n{text('. '.join(standing.in_words()))}")
 
 
 def print_best(test: "Bandit", as_json: bool) -> None:
-    from dialin.bandit.wording import in_words
+    from dialin.bandit.wording import Standing
 
     if as_json:
         print_json(asdict(test.best()))
     else:
-        print(text(". ".join(in_words(test.best(), test.summary(), test.kind))))
+        print(text(". ".join(Standing.of(test).in_words())))
 
 
 def print_site(served: "ServedBandit", root: str, as_json: bool) -> None:
     """What `dialin link` gives for an A/B test."""
     site = served.site(root)
     print_json(site) if as_json else print(site["snippet"])
+    if not as_json:
+        remark(f"If the site has a Content-Security-Policy, add to it: {site['policy']}")
     if not site["origins"]:
         remark('No site may use it yet. In the study file, add origins = ["https://your.site"] under [page].')
 

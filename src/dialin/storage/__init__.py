@@ -24,7 +24,25 @@ __all__ = [
 
 
 def open_log(storage: Storage | None, name: str, *, create: bool = True) -> Log:
-    """The log of that name. Without `create`, a missing database is `NotFound`."""
+    """A study's raw events. `Study` checks what it writes, and this does not.
+
+    Args:
+        storage: A SQLite file's path, a postgresql:// URL, or None for a new log in memory.
+        name: The study's name in that database.
+        create: Whether to set up a database that does not exist yet.
+
+    Raises:
+        NotFound: There is no such database, and `create` is False.
+        Conflict: The name is an A/B test's.
+        StorageError: The database is not dialin's, or is out of reach.
+
+    Example:
+        >>> log = open_log(None, "walk")
+        >>> with log.change(since=0) as change:
+        ...     change.appended.append("{}")
+        >>> log.read(since=0)
+        ['{}']
+    """
     if storage is None:
         return MemoryLog()
     from dialin.storage.database import open_database

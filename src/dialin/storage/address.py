@@ -12,7 +12,15 @@ _CHOICES = "a file's path, a postgresql:// URL, or None for memory"
 
 
 def locate(storage: Storage) -> Path | str:
-    """A file's absolute path, or a PostgreSQL URL. No message here quotes a URL: it may hold a password."""
+    """What `storage=` names: a file's absolute `Path`, or a PostgreSQL URL as text. Nothing is opened.
+
+    Raises:
+        Invalid: It is neither. The message quotes no URL, as one may hold a password.
+
+    Example:
+        >>> locate("sqlite:///data/walk.db").name
+        'walk.db'
+    """
     text = os.fspath(storage) if isinstance(storage, os.PathLike) else storage
     if not isinstance(text, str) or text.strip() in ("", ":memory:") or "\0" in text:
         raise Invalid(f"storage must be {_CHOICES}; got {shown(storage)}.")

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 import time
 import weakref
 import zlib
@@ -42,14 +43,18 @@ class SQLite:
     """Keeps the rollback journal, so that the file alone is whole, and is open only during a transaction."""
 
     shared_with_other_programs = False
+    scrub_by_hand = "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"
+    # Closing a file drops the process's POSIX locks on it, so no thread may open one that is being made.
+    _making = threading.Lock()
 
     def __init__(self, path: Path, create: bool) -> None:
         self.path, self.title = path, str(path)
         try:
             if path.is_dir():
                 raise Invalid(f"storage must be a file; {path} is a folder. Try {path / 'study.db'}.")
-            if not path.exists():
-                self._make_file(create)
+            with self._making:
+                if not path.exists():
+                    self._make_file(create)
             if path.stat().st_size == 1:  # SQLite would take it for an empty file, and write over it
                 raise StorageError(f"Cannot use {path}. {_SQLITE_ADVICE[sqlite3.SQLITE_NOTADB]}")
         except OSError as error:
@@ -66,11 +71,8 @@ class SQLite:
             raise NotFound(f"There is no file {self.path}. Check the path.")
         if not self.path.parent.is_dir():
             raise Invalid(f"storage: the folder {self.path.parent} does not exist. Create it first.")
-        # By SQLite, as closing a file of our own would drop the POSIX locks of this process's other threads.
-        try:
-            sqlite3.connect(self.path).close()
-        except sqlite3.Error as error:
-            raise StorageError(self.explain(error)) from None
+        # It will hold people's answers, and the secret that signs tokens. Its journal gets the same mode.
+        self.path.touch(0o600)
 
     def connect(self) -> Connection:
         if not self.path.exists():
@@ -92,6 +94,12 @@ class SQLite:
     def scrub(self, connection: Connection) -> None:
         # secure_delete misses the copies that a row leaves behind when it moves between pages.
         self._patiently(connection, "VACUUM")
+        # If another tool chose WAL mode, the old pages are still in the file and in its log.
+        deadline = time.monotonic() + PATIENCE
+        while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+            if time.monotonic() > deadline:
+                raise StorageError(f"Another program is reading {self.path}. Close it.")
+            time.sleep(0.05)
 
     def explain(self, error: BaseException | None) -> str:
         return f"Cannot use {self.path}: {error}. {_SQLITE_ADVICE.get(_code(error), '')}".strip()
@@ -111,6 +119,7 @@ class SQLite:
 
 class PostgreSQL:
     shared_with_other_programs = True
+    scrub_by_hand = "VACUUM (FULL, ANALYZE) dialin_events"
     _in_use: ClassVar["weakref.WeakValueDictionary[str, PostgreSQL]"] = weakref.WeakValueDictionary()
 
     @classmethod
@@ -166,7 +175,13 @@ class PostgreSQL:
         connection.exec_driver_sql("COMMIT")
 
     def scrub(self, connection: Connection) -> None:
-        connection.exec_driver_sql("VACUUM dialin_events")
+        # CLUSTER writes the table to a new file. Unlike VACUUM FULL, it fails if the user lacks the right.
+        # Setting a column's type drops the samples of it that pg_stats shows.
+        connection.exec_driver_sql(
+            f"BEGIN; SET LOCAL lock_timeout = '{PATIENCE}s';"
+            "ALTER TABLE dialin_events ALTER body TYPE text, ALTER body SET STATISTICS 0;"
+            "CLUSTER dialin_events USING dialin_events_pkey; COMMIT"
+        )
 
     def explain(self, error: BaseException | None) -> str:
         reason = str(error).strip().partition("\n")[0]

@@ -39,8 +39,14 @@ class Database:
 
     def scrub(self) -> None:
         """Clear away what is left of overwritten rows."""
-        with self._connection() as connection:
-            self._backend.scrub(connection)
+        try:
+            with self._connection() as connection:
+                self._backend.scrub(connection)
+        except StorageError as error:
+            raise StorageError(
+                "The events are erased, but copies of them may be left in the database's free space, log or "
+                f"statistics. {error} Then, as the database's owner, run: {self._backend.scrub_by_hand}"
+            ) from None
 
     def is_set_up(self, connection: Connection) -> bool:
         """False if dialin may set it up. A database that it must leave alone is an error."""

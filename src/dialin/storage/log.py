@@ -8,18 +8,23 @@ from typing import Protocol
 
 @dataclass
 class Change:
-    """One transaction. The writer reads `news`, checks what it wants to do, and fills in the rest."""
+    """One transaction. The writer reads `news`, checks what it wants to do, and fills in the rest.
+
+    Attributes:
+        news: The events from the position that the writer asked for, to the end.
+        appended: The events to add.
+        overwritten: New text by position. The old text is cleared from the database's files.
+        keep_alive: To call now and then in a long transaction, as PostgreSQL cuts off a silent writer.
+    """
 
     news: Sequence[str]
     appended: list[str] = field(default_factory=list)
-    # By position. The old text must not be recoverable from the database's file.
     overwritten: Mapping[int, str] = field(default_factory=dict)
-    # To call now and then in a long transaction, since PostgreSQL cuts off a writer that is silent.
     keep_alive: Callable[[], object] = lambda: None
 
 
 class Log(Protocol):
-    """Positions count from 0. The caller lets one thread at a time use a log."""
+    """A study's events as JSON texts, at positions from 0. One thread at a time may use a log."""
 
     def read(self, since: int) -> Sequence[str]:
         """The events from that position on."""
@@ -29,6 +34,8 @@ class Log(Protocol):
 
 
 class MemoryLog:
+    """A `Log` that ends with its process."""
+
     def __init__(self) -> None:
         self._events: list[str] = []
 

@@ -11,20 +11,55 @@ _NOUNS = {"study": "study", "bandit": "A/B test"}
 
 
 def study_names(storage: Storage | None) -> list[str]:
+    """The names of the studies in a database, in alphabetical order.
+
+    Args:
+        storage: A SQLite file's path or a postgresql:// URL. None, which is memory, holds none.
+
+    Raises:
+        NotFound: There is no such file.
+        StorageError: The database is not dialin's, or is out of reach.
+
+    Example:
+        >>> import dialin
+        >>> _ = dialin.Study({"cadence": (80, 130)}, goal="minimize", storage="lab.db", name="walk")
+        >>> study_names("lab.db")
+        ['walk']
+    """
     return _names(storage, "study")
 
 
 def bandit_names(storage: Storage | None) -> list[str]:
+    """The names of the A/B tests in a database. Its argument and errors are those of `study_names`.
+
+    Example:
+        >>> import dialin
+        >>> _ = dialin.Bandit(["A", "B"], storage="site.db", name="banner")
+        >>> bandit_names("site.db")
+        ['banner']
+    """
     return _names(storage, "bandit")
 
 
 def default_name(storage: Storage | None) -> str:
+    """The name of a study or an A/B test that is given none: its file's stem, or else "study".
+
+    Example:
+        >>> default_name("data/walk.db")
+        'walk'
+    """
     address = None if storage is None else locate(storage)
     return "study" if address is None or isinstance(address, str) else address.stem
 
 
 def name_to_use(storage: Storage | None, name: str | None, kind: str) -> str:
-    """The name to begin or resume under."""
+    """The name to begin or resume under: `name`, or the default as the database spells it.
+
+    `kind` is "study" or "bandit". A default that begins a new one beside others logs a warning.
+
+    Raises:
+        Invalid: The storage is PostgreSQL, and there is no `name`.
+    """
     if name is None and storage is not None and isinstance(locate(storage), str):
         raise Invalid(
             f"In PostgreSQL each {_NOUNS[kind]} needs a name, or another would resume its data. "
@@ -46,7 +81,11 @@ def name_to_use(storage: Storage | None, name: str | None, kind: str) -> str:
 
 
 def name_to_open(storage: Storage, name: str | None, kind: str) -> str:
-    """The one asked for, else the only one, else the file's."""
+    """The name to open: `name`, else the only one of its `kind` ("study" or "bandit"), else the file's stem.
+
+    Raises:
+        NotFound: The database has none of that name. The message lists those that it has.
+    """
     stored = _names(storage, kind)
     if name is None:
         name = stored[0] if len(stored) == 1 else _as_stored(default_name(storage), stored)

@@ -1,6 +1,6 @@
 """The tables that every dialin database has. Users have stored them: change them only with FORMAT."""
 
-from sqlalchemy import Column, Integer, MetaData, Table, Text
+from sqlalchemy import DDL, Column, Integer, MetaData, Table, Text, event
 
 FORMAT = 1
 
@@ -22,3 +22,6 @@ events = Table(
     Column("position", Integer, primary_key=True, autoincrement=False),
     Column("body", Text, nullable=False),  # JSON as text, since JSONB would reorder its keys
 )
+# PostgreSQL would copy samples of the events to its catalogue, where no query needs them.
+_NO_SAMPLES = DDL("ALTER TABLE %(table)s ALTER body SET STATISTICS 0")  # type: ignore[no-untyped-call]
+event.listen(events, "after_create", _NO_SAMPLES.execute_if(dialect="postgresql"))

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection, bindparam, select
 
-from dialin.errors import StorageError
 from dialin.storage.database import Database, claim, is_claimed
 from dialin.storage.log import Change
 from dialin.storage.schema import events
@@ -44,13 +43,7 @@ class SqlLog:
                 rows = [{"name": self._name, "position": at, "body": body} for at, body in numbered]
                 connection.execute(events.insert(), rows)
         if change.overwritten:
-            try:
-                self._database.scrub()
-            except StorageError as error:
-                raise StorageError(
-                    f"The events are erased, but pieces of them may be left in free space. {error} "
-                    "Then run VACUUM on the database."
-                ) from None
+            self._database.scrub()
 
     def _tail(self, connection: Connection, since: int) -> Sequence[str]:
         return connection.scalars(_TAIL, {"study": self._name, "since": since}).all()

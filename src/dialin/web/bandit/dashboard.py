@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from dialin.bandit.wording import chance_text, figures, in_words
+from dialin.bandit.wording import Standing, share_text
 from dialin.web.bandit.served import OwnedBandit
 from dialin.web.common.replies import Json, page
 from dialin.web.common.shapes import REFUSALS
@@ -21,20 +21,16 @@ def overview(served: OwnedBandit) -> Json:
     from dialin.bandit.plots import OTHERS, colours
 
     test = served.bandit
-    verdict, arms, shares = test.best(), test.summary(), test.weights()  # in this order, as arms may join
-    (headline, advice), palette = in_words(verdict, arms, test.kind), colours(test)
+    standing, shares, palette = Standing.of(test), test.weights(), colours(test)
+    headline, advice = standing.in_words()
     rows = [
         {"name": name, "retired": arm.retired, "colour": palette.get(name, OTHERS)}
-        | {"figures": [*figures(arm, test.kind), "none" if arm.retired else chance_text(shares[name])]}
-        for name, arm in arms.items()
+        | {"figures": [*standing.figures(name), share_text(shares[name])]}
+        for name, arm in standing.arms.items()
     ]
     return Json(
-        {"title": served.title or test.name, "kind": test.kind, "settled": verdict.settled, "arms": rows}
-        | {
-            "headline": headline,
-            "advice": advice,
-            "successes": "Clicks" if test.kind == "click" else "Buyers",
-        }
+        {"title": served.title or test.name, "kind": test.kind, "settled": standing.verdict.settled}
+        | {"headline": headline, "advice": advice, "header": [*standing.header, "Traffic now"], "arms": rows}
     )
 
 

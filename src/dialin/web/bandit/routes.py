@@ -1,5 +1,6 @@
 """`Bandit`'s methods over HTTP. The values are checked by `Bandit` alone."""
 
+import json
 from collections.abc import Callable, Coroutine
 from dataclasses import asdict
 from functools import partial
@@ -12,28 +13,58 @@ from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ValidationError
 
-from dialin.bandit import ArmSummary, Traffic, Verdict
+from dialin.bandit import ArmSummary, Offer, Traffic, Verdict
+from dialin.bandit.settings import checked_delay
+from dialin.errors import Invalid
 from dialin.tables.bandits import csv_parts
 from dialin.tables.writing import for_excel
-from dialin.web.bandit.served import AsSite, OwnedBandit, ServedBandit
-from dialin.web.common.access import allow, forbidden
+from dialin.web.bandit.served import AsScript, AsSite, OwnedBandit, ServedBandit
+from dialin.web.common.access import forbidden
 from dialin.web.common.replies import Json, root_of
 from dialin.web.common.shapes import AS_LIST, REFUSALS, Body, described
+from dialin.web.common.tokens import same
 
 router = APIRouter(prefix="/api/bandits/{name}", tags=["bandits"], responses=REFUSALS)
 
 At = Annotated[Any, described("number null", "When, in seconds since 1970, if not now. For the owner only.")]
+VisitorName = Annotated[Any, described("string integer", "The same each time that this visitor comes.")]
 ArmName = Annotated[Any, described("string", "The arm's name.")]
 
 
 class Visit(Body):
-    visitor: Annotated[Any, described("string integer", "The same each time that this visitor comes.")]
+    visitor: VisitorName
     at: At = None
 
 
 class Reward(Visit):
     amount: Annotated[Any, described("number null", "For a test of amounts.")] = None
     event: Annotated[Any, described("string integer null", "An order's number. Each counts once.")] = None
+
+
+class Arrival(Body):
+    visitor: VisitorName
+    among: Annotated[Any, AS_LIST, described("array null", "The arms that the page can show.")] = None
+
+
+class Ticket(BaseModel):
+    """An offer, signed so that a page cannot choose its own arm."""
+
+    arm: str
+    probability: float
+    counted: bool
+    signature: str
+
+
+class Offered(BaseModel):
+    arms: list[str]
+    offer: Ticket | None
+
+
+class Sighting(Body):
+    visitor: VisitorName
+    offer: Ticket
+    clicked: bool = False
+    after: Annotated[Any, described("number null", "The seconds between seeing and clicking.")] = None
 
 
 class Counts(Body):
@@ -62,7 +93,8 @@ class _Direct(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         usual, shape = super().get_route_handler(), self.endpoint.__annotations__["body"]
-        as_site, bearer = allow(ServedBandit, "site"), HTTPBearer(auto_error=False)
+        as_site = self.endpoint.__annotations__["access"].__metadata__[0].dependency
+        bearer = HTTPBearer(auto_error=False)
 
         async def handle(request: Request) -> Response:
             access = await as_site(request.path_params["name"], request, await bearer(request))
@@ -96,8 +128,47 @@ async def reward(access: AsSite, body: Reward) -> Json:
     return Json({"counted": await access.served.writer.submit(body.visitor, call)})
 
 
-for _path, _call, _reply in ("/assign", assign, Assigned), ("/reward", reward, Counted):
-    router.add_api_route(_path, _call, methods=["POST"], response_model=_reply, route_class_override=_Direct)
+def _signature(served: ServedBandit, visitor: object, arm: str, probability: float) -> str:
+    return served.tokens.sign(json.dumps(["offer", str(visitor), arm, probability]))
+
+
+async def offer(access: AsScript, body: Arrival) -> Json:
+    """An arm to show, and the names of all arms. Nothing is recorded until `seen`. For the site's script."""
+    served, bandit = access.served, access.served.bandit
+
+    def draw() -> tuple[Offer | None, list[str]]:
+        return bandit.offer(body.visitor, body.among), list(bandit.weights())
+
+    drawn, arms = await served.writer.submit(body.visitor, draw)
+    signed = drawn and asdict(drawn) | {
+        "signature": _signature(served, body.visitor, drawn.arm, drawn.probability)
+    }
+    return Json({"arms": arms, "offer": signed})
+
+
+async def seen(access: AsScript, body: Sighting) -> Json:
+    """Count a visitor who was shown their offer, and their click, once each. The reply is their arm."""
+    served, bandit, ticket = access.served, access.served.bandit, body.offer
+    if not same(ticket.signature, _signature(served, body.visitor, ticket.arm, ticket.probability)):
+        raise Invalid("offer must be the one that /offer gave this visitor, unchanged.")
+    if body.clicked and bandit.kind != "click":
+        raise Invalid("This test counts amounts, not clicks. Report each with /reward, from your server.")
+    after = None if body.after is None else checked_delay(body.after)
+
+    def record() -> str:
+        arm = bandit.assign(body.visitor, offer=Offer(ticket.arm, ticket.probability))
+        if body.clicked and arm == ticket.arm:
+            bandit.reward(body.visitor, after=after)
+        return arm
+
+    return Json({"arm": await served.writer.submit(body.visitor, record)})
+
+
+_DIRECT: dict[Callable[..., Any], type] = {assign: Assigned, reward: Counted, offer: Offered, seen: Assigned}
+for _call, _reply in _DIRECT.items():
+    router.add_api_route(
+        f"/{_call.__name__}", _call, methods=["POST"], response_model=_reply, route_class_override=_Direct
+    )
 
 
 @router.post("/add-counts", response_model=dict[str, ArmSummary])
@@ -154,5 +225,8 @@ def export(served: OwnedBandit) -> Response:
 
 @router.get("/site")
 def site(served: OwnedBandit, request: Request, root: str = "") -> Json:
-    """The site's token, the origins allowed, and the script to paste. `root` is this server's address."""
+    """The site's token, the origins allowed, the script to paste and the security `policy` that it needs.
+
+    `root` is this server's address.
+    """
     return Json(served.site(root.rstrip("/") or root_of(request)))

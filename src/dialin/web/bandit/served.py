@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from fastapi import Depends
 
 from dialin.web.bandit.group_commit import GroupCommit
-from dialin.web.bandit.site import checked_page, snippet
+from dialin.web.bandit.site import checked_page, script, security_policy
 from dialin.web.common.access import Access, allow, owned
 from dialin.web.common.served import Served
 
@@ -25,8 +25,14 @@ class ServedBandit(Served):
         super().__init__(bandit.name, bandit.storage, token)
 
     def site(self, root: str) -> dict[str, Any]:
-        script = snippet(root, self.name, self.tokens.site, self.bandit.kind)
-        return {"token": self.tokens.site, "origins": sorted(self.origins), "snippet": script}
+        # A page is public, and with the site's token anyone could report any amount.
+        token = self.tokens.site if self.bandit.kind == "click" else self.tokens.script
+        source = script(root, self.bandit, token)
+        return {"token": self.tokens.site, "origins": sorted(self.origins)} | {
+            "snippet": f"<script>{source}</script>",
+            "script": source,
+            "policy": security_policy(root, source),
+        }
 
     def links(self, root: str, owner: str) -> dict[str, str]:
         return super().links(root, owner) | {"Site's token": self.tokens.site}
@@ -34,3 +40,4 @@ class ServedBandit(Served):
 
 OwnedBandit = Annotated[ServedBandit, owned(ServedBandit)]
 AsSite = Annotated[Access[ServedBandit], Depends(allow(ServedBandit, "site"))]
+AsScript = Annotated[Access[ServedBandit], Depends(allow(ServedBandit, "site", "script"))]

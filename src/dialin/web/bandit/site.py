@@ -2,34 +2,31 @@
 
 import json
 import re
+from base64 import b64encode
 from collections.abc import Mapping
-from typing import Any
-from urllib.parse import quote
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlsplit
 
 from dialin.errors import Invalid, label, listed, shown, table
 
-_SNIPPET = """\
-<script type="module">
-  const visitor = localStorage.dialinVisitor ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
-  const send = (call) => fetch(%(api)s + call, {
-    method: "POST", keepalive: true, body: JSON.stringify({ visitor }),
-    headers: { Authorization: %(token)s },
-  });
-  const { arm } = await (await send("assign")).json();
-  const parts = [...document.querySelectorAll("[data-arm]")];
-  if (parts.some((part) => part.dataset.arm === arm)) {
-    for (const part of parts) part.hidden = part.dataset.arm !== arm;%(reward)s
-  }
-</script>"""
-_REWARD = """
-    addEventListener("click", (event) => event.target.closest("[data-reward]") && send("reward"), true);"""
+if TYPE_CHECKING:
+    from dialin.bandit import Bandit
 
 
-def snippet(root: str, name: str, token: str, kind: str) -> str:
-    """Shows the elements whose `data-arm` is the visitor's arm. On any failure the page stays as it is."""
-    values = {"api": f"{root}/api/bandits/{quote(name)}/", "token": f"Bearer {token}"}
-    literals = {key: json.dumps(value).replace("<", "\\u003c") for key, value in values.items()}
-    return _SNIPPET % (literals | {"reward": _REWARD if kind == "click" else ""})
+def script(root: str, test: "Bandit", token: str) -> str:
+    """Whole in itself, so that it works while the server is out of reach."""
+    api, arms = f"{root}/api/bandits/{quote(test.name)}/", list(test.summary())
+    settings = {"name": test.name, "arms": arms, "clicks": test.kind == "click", "api": api, "token": token}
+    source = Path(__file__).with_name("site.js").read_text(encoding="utf-8")
+    return "\n" + source.replace("SETTINGS", json.dumps(settings).replace("<", "\\u003c"))
+
+
+def security_policy(root: str, inline_script: str) -> str:
+    """What a site's Content-Security-Policy must allow."""
+    digest, server = b64encode(sha256(inline_script.encode()).digest()).decode(), urlsplit(root)
+    return f"script-src 'sha256-{digest}'; connect-src {server.scheme}://{server.netloc}"
 
 
 def checked_page(page: Mapping[str, Any] | None) -> tuple[str | None, frozenset[str]]:

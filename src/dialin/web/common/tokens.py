@@ -12,7 +12,7 @@ from dialin.errors import Invalid
 from dialin.web.common.keyring import Keyring
 
 # An invitation is the link that all participants share. It can only be traded for a participant's token.
-Role = Literal["owner", "participant", "invitation", "site"]
+Role = Literal["owner", "participant", "invitation", "site", "script"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Tokens:
         self.passing = f"owner.{secrets.token_urlsafe(18)}"
         self.invitation = self._signed("invitation")
         self.site = self._signed("site")
+        self.script = self._signed("script")
 
     def sign(self, text: str) -> str:
         return urlsafe_b64encode(hmac.digest(self._secret.encode(), text.encode(), "sha256")[:18]).decode()

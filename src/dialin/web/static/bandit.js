@@ -51,6 +51,7 @@ async function draw(kind) {
 async function explainSite(kind) {
   const site = await api("site", { query: { root: root.href } });
   fill(byId("snippet"), site.snippet);
+  fill(byId("policy"), site.policy);
   fill(byId("rewarding"), kind === "click"
     ? ["Put ", el("code", {}, "data-reward"), " on the link or button that counts as a click."]
     : ["Report each amount from your server, for the visitor in ", el("code", {}, "localStorage.dialinVisitor"), "."]);
@@ -66,10 +67,12 @@ async function refresh() {
     if (state !== drawn) {
       document.title = `${test.title} · dialin`;
       const texts = { ...test, state: test.settled ? "Settled" : "Running" };
-      for (const id of ["title", "state", "headline", "advice", "successes"]) {
+      for (const id of ["title", "state", "headline", "advice"]) {
         if (byId(id).textContent !== texts[id]) fill(byId(id), texts[id]);
       }
       document.body.classList.toggle("settled", test.settled);
+      const last = el("span", { class: "visually-hidden" }, "Change");
+      fill(byId("header"), ["Arm", ...test.header, last].map((title) => el("th", {}, title)));
       test.arms.forEach(row);
       await Promise.all([draw("posteriors"), draw("traffic"), drawn ?? explainSite(test.kind)]);
       for (const id of ["state", "export", "results"]) byId(id).hidden = false;
