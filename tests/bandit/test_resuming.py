@@ -81,7 +81,7 @@ def test_a_script_that_only_reads_leaves_the_options_as_they_are(tmp_path):
 
 
 def test_an_offer_counts_once_it_is_taken_up(storage):
-    test = Bandit(["A", "B", "C"], storage=storage, window=60)
+    test = Bandit(["A", "B", "C"], name="ads", storage=storage, window=60)
     assert test.offer("v", among=["C", "Z"]) is None
     offer = test.offer("v", among=["B", "C"])
     assert list(test.assignments()) == [] and offer.arm != "A"

@@ -45,7 +45,7 @@ class Bandit:
         min_share: No running arm gets less than this share of new visitors. The default is 0.
         seed: Repeats the assignments. Leave it out on a real site, where two tests with one seed could
             split the visitors alike.
-        name: The test's name in its storage. The default is the file's stem.
+        name: The test's name in its storage. The default is the file's stem; PostgreSQL needs one.
         storage: A SQLite file's path, a postgresql:// URL, or None for memory.
 
     Raises:
