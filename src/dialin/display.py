@@ -186,8 +186,13 @@ def front_table(study: "Study", front: Sequence["Estimate"]) -> tuple[list[str],
     return [name for name, _, _ in figures(front[0])] + space.names, rows
 
 
+def respondents(trials: Iterable["Trial"]) -> list[str]:
+    """The people who gave an answer. Someone who only opened a question is not counted."""
+    return list(dict.fromkeys(trial.person for trial in trials if trial.person and trial.state == "answered"))
+
+
 def study_facts(study: "Study") -> Rows:
-    spec, people = study.spec, study.people
+    spec, people = study.spec, respondents(study.trials)
     rows = [("Goal", aim(spec)), ("Trials", tally(study.trials))]
     rows += [("People", f"{len(people):,}")] if people else []
     rows += [("Candidates", f"{len(spec.space.candidates):,}")] if spec.space.candidates else []

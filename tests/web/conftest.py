@@ -5,6 +5,7 @@ serve(served, ...)     a live `Server`, with `.url`, `.token` and `.links`
 visit(link, ...)       a Chromium page; an error in its console fails the test
 firefox                a visitor in Firefox: `goto`, `click`, `press`, `sees`, `until`
 proxy                  nginx with HTTPS and a path prefix: serve(served, port=proxy.backend, url=proxy.url)
+start(feedback, page)  a new study, and a participant's page on it
 check_accessible(page) fails on any axe-core violation
 """
 
@@ -15,9 +16,12 @@ from pathlib import Path
 import pytest
 from fastapi.testclient import TestClient
 
+import dialin
 from dialin.web.app import create_app
+from dialin.web.served import ServedStudy
 from dialin.web.server import Server
 from tests.web.firefox import Firefox, find_firefox
+from tests.web.pages import FILES, SPACE
 from tests.web.proxy import Proxy, find_nginx
 
 SIZES = {
@@ -96,17 +100,32 @@ def visit(browser, serve):
         options = SIZES[size] | {"color_scheme": theme, "reduced_motion": "reduce"} | options
         pages.append(page := browser.new_context(ignore_https_errors=True, **options).new_page())
         page.set_default_timeout(60_000)
-        page.errors = []
+        page.errors, page.expected = [], []
         page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         page.goto(link)
         return page
 
     yield open_page
-    errors = [error for page in pages for error in page.errors]
+    errors = [
+        error for page in pages for error in page.errors if not any(each in error for each in page.expected)
+    ]
     for page in pages:
         page.context.close()
     assert errors == []
+
+
+@pytest.fixture
+def start(serve, visit, tmp_path):
+    (tmp_path / "assets").mkdir()
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+
+    def begin(feedback, page=(), space=SPACE, link="Participants", goal=None, **looks):
+        study = dialin.Study(space, feedback=feedback, goal=goal, seed=0)
+        return study, visit(serve(ServedStudy(study, dict(page), tmp_path)).links[link], **looks)
+
+    return begin
 
 
 @pytest.fixture(scope="session")

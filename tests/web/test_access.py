@@ -1,12 +1,15 @@
 """Who may do what, and what the server refuses before any route sees it."""
 
 import re
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import dialin
 from dialin.web.common.access import Limiter
+from dialin.web.common.keyring import Keyring
 from dialin.web.served import ServedBandit, ServedStudy
 
 # Every other route is the owner's. A new route that is more open has to be added here.
@@ -51,6 +54,7 @@ def test_every_route_with_every_kind_of_token(client):
     ours, theirs = served(), served("other")
     http = client(ours, theirs, ServedBandit(dialin.Bandit(["A", "B"], name="s")))
     del http.headers["Authorization"]
+    http.app.state.limiters["wrong token"] = Limiter(1, burst=10_000)
     tokens = ours.tokens
     held = {"participant": tokens.participant("ann"), "invitation": tokens.invitation, "site": tokens.site}
     forged = f"participant.{b'bob'.hex()}.{held['participant'].rpartition('.')[2]}"
@@ -127,6 +131,76 @@ def test_links_outlast_a_restart_and_a_new_owners_token(client, database, monkey
     assert http.get("/api/studies/s", headers=bearer("chosen-by-the-owner")).status_code == 200
     assert http.get("/api/studies/s", headers=bearer(before.tokens.owner)).status_code == 401
     assert http.post("/api/studies/s/ask", headers=bearer(link["token"])).json()["person"] == "Zoë"
+
+
+def test_a_short_token_is_refused_and_guessing_is_limited(client, monkeypatch):
+    monkeypatch.setenv("DIALIN_TOKEN", "x")
+    with pytest.raises(dialin.Invalid, match="16 or more"):
+        served()
+    http = client(one := served(token="correct-horse-battery"))
+    assert http.get("/api/studies/s").status_code == 200
+    monkeypatch.setattr(
+        "dialin.web.common.access.time", SimpleNamespace(monotonic=time.monotonic().__float__)
+    )
+    statuses = [http.get("/api/studies/s", headers=bearer(f"guess-{n}")).status_code for n in range(310)]
+    assert set(statuses[:299]) == {401} and set(statuses[302:]) == {429}
+    assert http.get("/api/studies/s").status_code == 429  # a right guess looks like a wrong one
+    assert http.post("/api/studies/s/ask", headers=bearer(one.token_for("ann"))).status_code == 200
+
+
+def test_a_token_dies_with_its_person(client, database):
+    http = client(one := served(storage=database))
+    first = bearer(one.token_for("ann"))
+    assert http.post("/api/studies/s/ask", headers=first).status_code == 200
+    dialin.Study.open(database, "s").forget("ann")
+    assert http.post("/api/studies/s/turn", headers=first).status_code == 401
+    assert one.study.people == []
+    assert http.post("/api/studies/s/ask", headers=bearer(one.token_for("ann"))).status_code == 200
+    assert http.get("/api/studies/s/trials", headers=first).status_code == 401
+
+
+def test_a_question_that_was_being_made_is_forgotten_too(client, monkeypatch):
+    http, ask = client(one := served()), one.study.ask
+    token = one.token_for("ann")
+    monkeypatch.setattr(one.study, "ask", lambda *who, **how: one.study.forget("ann") or ask(*who, **how))
+    assert http.post("/api/studies/s/turn", headers=bearer(token)).status_code == 401
+    assert one.study.people == []
+
+
+def test_tokens_of_the_first_release(client, tmp_path):
+    study = dialin.Study({"x": (0, 1)}, feedback=dialin.BestOf(2), storage=tmp_path / "s.db")
+    Keyring(study.storage, "s").keep_first("secret", "0" * 64)
+    # As that release signed them.
+    tokens = {
+        "ann": "participant.616e6e.o_wx0Jk2GNcUqV2XfeV-P1gN",
+        "bob": "participant.626f62.sm0weIfY5LSTOSf7WPSzZvYw",
+        "cy": "participant.6379.y9-G4vbCyD-T4DlF1rBndRSL",
+    }
+    for person in ("ann", "bob"):
+        study.tell(study.ask(person), "A")
+    study.forget("bob")
+    http = client(one := ServedStudy(study, {"consent": "Agreed?"}))
+
+    def post(person, route, **body):
+        return http.post(f"/api/studies/s/{route}", json=body, headers=bearer(tokens[person]))
+
+    assert post("ann", "turn").json()["screen"] == "question"
+    assert post("bob", "turn").status_code == 401
+    assert post("cy", "join", key=KEY, consent=True).json()["person"] == "cy"  # her link was never opened
+    study.forget("ann")
+    study.ask("ann"), one.token_for("ann")
+    assert post("ann", "turn").status_code == 401
+    assert post("ann", "join", key=KEY, consent=True).status_code == 409
+
+
+def test_participants_are_told_nothing_of_the_servers_files(client, tmp_path):
+    http = client(one := served(storage=tmp_path / "s.db", preview=lambda x: (tmp_path / "gone").read_text()))
+    theirs, body = bearer(one.tokens.participant("ann")), {"params": {"x": 0}}
+    assert "gone" in http.post("/api/studies/s/preview", json=body).text
+    assert "gone" not in http.post("/api/studies/s/preview", json=body, headers=theirs).text
+    (tmp_path / "s.db").unlink()
+    assert "s.db" in http.get("/api/studies/s/trials").text
+    assert "s.db" not in http.get("/api/studies/s/trials", headers=theirs).text
 
 
 def test_only_the_owner_learns_which_studies_there_are(client):

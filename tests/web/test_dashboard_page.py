@@ -4,9 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 import dialin
+from dialin.plots.document import html
 from dialin.web.owner import analyst
 from dialin.web.served import ServedStudy
 from tests.plots.studies import MARKUP, PLANE, filled, gallery, tradeoff, walk
+from tests.web.pages import BOTH_SIZES
 
 
 @pytest.fixture(autouse=True)
@@ -117,6 +119,21 @@ def test_every_kind_of_answer_can_be_corrected(serve, visit):
             (field.select_option if value[0].isalpha() else field.fill)(value)
         save(page)
     assert [trial.answer for trial in study.trials] == [case[-1] for case in cases]
+
+
+@BOTH_SIZES
+def test_a_decimal_comma_and_someone_who_gave_no_answer(serve, visit, size):
+    study = dialin.Study({"x": (0, 1)}, goal="minimize")
+    study.tell(study.ask("ann"), 80)
+    study.ask("bob")
+    page = visit(serve(ServedStudy(study)).links["Dashboard"], size)
+    correct(page, 1)
+    page.get_by_label("Result").clear()
+    page.get_by_label("Result").press_sequentially("82,9")
+    save(page)
+    assert study.trial(1).answer == 82.9
+    expect(page.locator("#counts div", has_text="People").locator("b")).to_have_text("1")
+    assert re.search(r"People +1\n", str(study) + "\n") and "<dt>People</dt><dd>1<" in html(study)
 
 
 def test_only_what_changed_and_is_in_sight_is_fetched(serve, visit, check_accessible):

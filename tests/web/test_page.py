@@ -1,53 +1,14 @@
 """The participant's page in Chromium: every widget and kind of preview, from consent to the code."""
 
 import json
-import os
 import wave
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 import dialin
 from dialin.web.served import ServedStudy
-
-SPACE = {"size": dialin.Integer(10, 90, unit="px"), "shade": ["teal", "plum"]}
-FILES = {
-    "look.js": "export default (params, element) => { element.textContent = `size ${params.size}`; }",
-    "look.html": "<!doctype html><p style='width: var(--size); background: var(--shade)'>&nbsp;</p>",
-    "look.py": "def draw(size, shade):\n    return f'<p>size {size}</p>'",
-    **{
-        f"assets/{size}.svg": f'<svg xmlns="http://www.w3.org/2000/svg" width="{size}" height="9"/>'
-        for size in range(10, 91)
-    },
-}
-
-
-@pytest.fixture
-def start(serve, visit, tmp_path):
-    (tmp_path / "assets").mkdir()
-    for name, text in FILES.items():
-        (tmp_path / name).write_text(text, encoding="utf-8")
-
-    def begin(feedback, page=(), space=SPACE, link="Participants", goal=None, **looks):
-        study = dialin.Study(space, feedback=feedback, goal=goal, seed=0)
-        return study, visit(serve(ServedStudy(study, dict(page), tmp_path)).links[link], **looks)
-
-    return begin
-
-
-def settled(page, trial):
-    page.wait_for_selector(f"main[data-trial='{trial}'][aria-busy=false]")
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def keep_picture(page, name):
-    """DIALIN_PICTURES=folder keeps a screenshot of each page, to look at."""
-    if folder := os.environ.get("DIALIN_PICTURES"):
-        page.screenshot(path=Path(folder, f"{name}.png"))
+from tests.web.pages import SPACE, button, expected, keep_picture, settled
 
 
 def shown_size(page, preview):
@@ -76,9 +37,9 @@ CASES = {
     ),
     "yes-no": (dialin.YesNo(), "look.py:draw", ["No"], "n", False),
     "rating": (dialin.Rating(0, 5), None, ["0"], "0", 0),
-    "slider": (dialin.Slider(), "look.js", [("slider", "100"), "This is best"], "Tab End Enter", 1),
-    "long-rating": (dialin.Rating(0, 100), "look.html", [("slider", "0"), "Rate it 0"], "Tab Home Enter", 0),
-    "number": (dialin.Number(), None, [("textbox", "-2,5"), "Submit"], "Tab - 2 . 5 Enter", -2.5),
+    "slider": (dialin.Slider(), "look.js", [("slider", "100"), "This is best"], "End Enter", 1),
+    "long-rating": (dialin.Rating(0, 100), "look.html", [("slider", "0"), "Rate it 0"], "Home Enter", 0),
+    "number": (dialin.Number(), None, [("textbox", "-2,5"), "Submit"], "- 2 . 5 Enter", -2.5),
 }
 
 
@@ -102,9 +63,6 @@ def test_a_study_to_its_end(start, check_accessible, kind, size, theme):
         if (size, number) == ("desktop", 1):
             for key in keys.split():
                 page.keyboard.press(key)
-                # A preview's frame is a stop of its own for Tab.
-                if key == "Tab" and page.evaluate("document.activeElement.tagName") == "IFRAME":
-                    page.keyboard.press(key)
             continue
         for control in controls:
             if isinstance(control, tuple):
@@ -172,8 +130,8 @@ def test_the_designers_controls(start, check_accessible, size, theme):
 
     button(page, "Adjust").click()
     dialog = page.get_by_role("dialog")
-    dialog.get_by_label("Start from").select_option("Answer 1")
-    drawn = dialog.frame_locator("iframe").locator("div")
+    dialog.get_by_label("Answer 1").click()
+    drawn = dialog.frame_locator("> .view iframe").locator("div")
     expect(drawn).to_have_text(f"size {study.trial(1).options[1]['size']}")
     dialog.get_by_role("slider", name="size").fill("32")
     expect(drawn).to_have_text("size 42")
@@ -281,11 +239,11 @@ def test_a_preview_that_throws_shows_its_error(start, tmp_path, preview):
     (tmp_path / "broken.js").write_text(
         "export default () => { throw Error('<b>no ink'); }", encoding="utf-8"
     )
-    _, page = start(dialin.YesNo(), {"preview": preview})
+    _, page = start(dialin.YesNo(), {"preview": preview}, link="Answer")
     expect(page.locator(".option").get_by_role("alert")).to_contain_text("<b>no ink")
     button(page, "Skip").click()
     settled(page, 2)
-    page.errors[:] = [error for error in page.errors if "422" not in error]
+    expected(page, "422")
 
 
 def test_a_preview_cannot_read_a_token(start):

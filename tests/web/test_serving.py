@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -85,10 +86,12 @@ def test_the_demo_is_killed_and_restarted_and_loses_nothing(command, visit, tmp_
     first.wait()
     page.keyboard.press("d")
     expect(page.get_by_role("alert")).to_contain_text("Your answer is kept")
-    assert command("demo", "--port", httpx.URL(page.url).port).links == first.links
+    assert command("demo", "--port", httpx.URL(page.url).port).links["Open"] == first.links["Open"]
     ready(page, 3)
-    page.get_by_role("button", name="New visitor").click()
-    ready(page, 1)
+    for choice, question in (("Cancel", 3), ("Start afresh", 1)):
+        page.get_by_role("button", name="New visitor").click()
+        page.get_by_role("button", name=choice).click()
+        ready(page, question)
     study = dialin.Study.open(next(tmp_path.rglob("smoke.db")))
     assert [[t.answer for t in study.trials_of(each)] for each in study.people] == [[0, 3, None], [None]]
     page.errors[:] = [error for error in page.errors if "net::ERR" not in error]
@@ -110,6 +113,46 @@ def test_photo_grades_the_users_own_picture(serve, visit, tmp_path):
     expect(page.frame_locator(".option iframe").locator("canvas")).to_have_attribute("width", "30")
     with pytest.raises(dialin.Conflict, match="already has"):
         demos.copy("photo", tmp_path / "mine")
+
+
+def test_each_picture_has_a_study_of_its_own(tmp_path):
+    def study(folder, colour):
+        Image.new("RGB", (3, 2), colour).save(picture := tmp_path / "picture.png")
+        return from_file(demos.copy("photo", tmp_path / folder, picture), tmp_path / "all.db").study
+
+    study("first", "teal").ask()
+    assert (len(study("other", "plum").trials), len(study("again", "teal").trials)) == (0, 1)
+
+
+def test_a_log_gets_no_lasting_token(command, tmp_path, capsys):
+    file = shutil.copy(EXAMPLES / "walk.toml", tmp_path)
+    logged = command("serve", file, "--port", 0, "--workers", 2).links["Dashboard"]
+    page, _, token = logged.partition("dashboard#token=")
+    assert from_file(file).tokens.caller(token) is None
+    with pytest.raises(SystemExit, match="0"):
+        main(["link", file, "--owner", "--json"])
+    with httpx.Client(transport=httpx.HTTPTransport(retries=8), timeout=60) as http:
+        for each in (token, json.loads(capsys.readouterr().out)["token"]):
+            headers = {"Authorization": f"Bearer {each}"}
+            http.get(
+                page.replace("/studies/", "/api/studies/") + "trials", headers=headers
+            ).raise_for_status()
+
+
+def test_ctrl_c_does_not_wait_for_a_preview_that_hangs(command, tmp_path):
+    hang = "def draw(x):\n    print('drawing', flush=True)\n    __import__('time').sleep(999)"
+    (tmp_path / "look.py").write_text(hang, encoding="utf-8")
+    text = (
+        'feedback = "yes-no"\nspace.x = [1, 2, 3]\npage = { preview = "look.py:draw", preview_seconds = 0.1 }'
+    )
+    (file := tmp_path / "s.toml").write_text(text, encoding="utf-8")
+    server = command("serve", file, "--port", 0)
+    page, _, token = server.links["Answer"].replace("/studies/", "/api/studies/").partition("#token=")
+    headers = {"Authorization": f"Bearer {token}"}
+    reply = httpx.post(f"{page}preview", json={"params": {"x": 1}}, headers=headers, timeout=60)
+    assert "took over 0.1 seconds" in reply.text
+    server.send_signal(signal.SIGINT)
+    assert server.wait(60) == 0
 
 
 def test_workers_share_a_study_and_honour_a_link_made_beforehand(command, tmp_path, capsys, monkeypatch):

@@ -124,7 +124,7 @@ def test_a_preview_draws_in_one_thread_and_opens_no_window(monkeypatch):
         for x in (0.1, 0.2):
             headers = {"Authorization": f"Bearer {running.token}"}
             httpx.post(f"{running.url}/api/studies/study/preview", json={"params": {"x": x}}, headers=headers)
-    assert seen == {("dialin-preview_0", "agg")}
+    assert seen == {("dialin-preview", "agg")}
     assert backends[-1] == "macosx"
 
 
@@ -145,11 +145,11 @@ def test_what_a_notebook_saves_opens_nothing_once_the_server_stops(tmp_path, cho
 
 
 def test_a_script_is_warned_as_the_command_is(capsys):
-    with study().serve(port=0, token="hunter2", block=False) as running:
+    with study().serve(port=0, token="hunter2-hunter2-hunter2", block=False) as running:
         running.announce()
     printed = capsys.readouterr()
     assert "hunter2" not in printed.out
-    assert "short enough to guess" in printed.err and "only in memory" in printed.err
+    assert "only in memory" in printed.err
 
 
 def test_excel_reads_the_accents_of_an_ab_tests_export(client):

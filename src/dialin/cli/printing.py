@@ -58,7 +58,8 @@ def css(space: "Space", params: "Params") -> str:
         written = str(int(value)) if isinstance(value, bool) else setting(space, name, value)
         if not isinstance(value, str | bool):
             written += space[name].unit or ""
-        if re.search(r"[;{}\\<!\"'\[\]]|/\*", written) or written.count("(") != written.count(")"):
+        bare = re.sub(r""""[^"\\<\n]*"|'[^'\\<\n]*'|\[[\w -]*\]""", "", written)  # as in a list of fonts
+        if re.search(r"[;{}\\<!\"'\[\]]|/\*", bare) or bare.count("(") != bare.count(")"):
             written = '"{}"'.format(escaped(r'["\\<]', written))
         lines.append("  --{}: {};".format(escaped(r"[^\w-]", name), written))
     return "\n".join([":root {", *lines, "}"])

@@ -57,6 +57,7 @@ def link(
     person: Annotated[
         str | None, typer.Option("--person", metavar="NAME", help="A link for this person alone.")
     ] = None,
+    owner: Annotated[bool, typer.Option("--owner", help="The dashboard's link, for you alone.")] = False,
     url: Annotated[
         str, typer.Option("--url", metavar="URL", help="The server's address.")
     ] = "http://127.0.0.1:8000",
@@ -68,19 +69,25 @@ def link(
     from dialin.web.served import ServedBandit, ServedStudy, from_file
 
     root, served = public_root(url), from_file(file, storage)
+    if owner:
+        if person is not None:
+            raise Invalid("--owner and --person do not go together; choose one.")
+        address = served.link(root, served.tokens.owner, "dashboard")
+        return print_json({"token": served.tokens.owner, "link": address}) if as_json else print(address)
     if isinstance(served, ServedBandit):
         if person is not None:
             raise Invalid("--person is for studies, and this is an A/B test.")
         bandits.print_site(served, root, as_json)
-        return
+        return None
     assert isinstance(served, ServedStudy)
     token = served.token_for(person)
     if as_json:
         print_json({"token": token, "link": served.link(root, token)})
-        return
+        return None
     print(served.link(root, token))
     if person is None and served.page.person_from:
-        remark(f"Each person's id goes in the link as ?{served.page.person_from}=ID, before the #.")
+        remark(f"Each person's id goes in the link as ?{served.page.person_from}=ID.")
+    return None
 
 
 def demo(
@@ -117,7 +124,7 @@ def demo(
         file = demos.copy(name, Path(folder), picture)
         if storage is None and file.stem != "ads":  # simulated visitors are not worth keeping
             (kept := Path(typer.get_app_dir("dialin"), "demos")).mkdir(parents=True, exist_ok=True)
-            storage = str(kept / f"{file.stem}.db")
+            storage = str(kept / f"{demos.study_name(name, picture)}.db")
         served = from_file(file, storage)
         server = Server([served], host, port)
         links = server.links

@@ -1,6 +1,7 @@
 """Ready studies. Each folder is an ordinary study file, named like the folder, with its preview."""
 
 import shutil
+from hashlib import sha256
 from pathlib import Path
 
 from dialin.errors import Conflict, Invalid, hint, shown
@@ -17,6 +18,12 @@ def study_file(name: str) -> Path:
     if (known := name.lower().replace("color", "colour")) not in names():
         raise Invalid(f"There is no demo {shown(name)}. {hint(name, names())}")
     return _HERE / known / f"{known}.toml"
+
+
+def study_name(name: str, picture: Path | None) -> str:
+    """Answers about one picture say little of another, so each has a study of its own."""
+    stem = study_file(name).stem
+    return f"{stem}-{sha256(picture.read_bytes()).hexdigest()[:8]}" if picture else stem
 
 
 def copy(name: str, folder: Path, picture: Path | None = None) -> Path:
@@ -38,4 +45,6 @@ def copy(name: str, folder: Path, picture: Path | None = None) -> Path:
         shutil.copyfile(picture, folder / asset)
         text = script.read_text(encoding="utf-8").replace("PICTURE = null", f'PICTURE = "{asset}"')
         script.write_text(text, encoding="utf-8")
+        named = f'name = "{study_name(name, picture)}"\n{source.read_text(encoding="utf-8")}'
+        (folder / source.name).write_text(named, encoding="utf-8")
     return folder / source.name

@@ -108,7 +108,9 @@ def _front(study: Study) -> str:
 def _people(study: Study, trials: list[Trial]) -> str:
     names = study.space.names
     rows: list[list[str]] = []
-    for person, own in summary.by_person(trials).items():
+    by_person = summary.by_person(trials)
+    for person in display.respondents(trials):
+        own = by_person[person]
         activity, best = summary.activity(own), summary.best(study, person) if len(rows) < MAX_BESTS else {}
         settings = dict(best.get("settings", ()))
         rows.append(

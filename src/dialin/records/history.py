@@ -51,6 +51,7 @@ class History:
         self.claims: dict[str, str] = {}
         # By person: their steps through the study's protocol, such as consent, in order.
         self.steps: dict[str, tuple[Event, ...]] = {}
+        self.has_erasures = False
         self._ranges_were_erased = False
 
     def snapshot(self) -> "History":
@@ -104,7 +105,7 @@ class History:
                 self.last_id = max(self.last_id, event.get("id", 0))
                 self._ranges_were_erased |= "id" not in event
             case "erasure":
-                pass
+                self.has_erasures = True
             case _:
                 raise StorageError("This study was written by a newer dialin. Upgrade dialin to open it.")
         self.length += 1

@@ -18,7 +18,7 @@ from dialin.web.participant import frames
 from dialin.web.participant import routes as participants
 from dialin.web.served import Served
 
-_STATIC_FILES = {path.name: path for path in STATIC.iterdir() if path.is_file()}
+_STATIC_FILES = {path.relative_to(STATIC).as_posix(): path for path in STATIC.rglob("*") if path.is_file()}
 
 
 def create_app(
@@ -36,11 +36,15 @@ def create_app(
     )
     app.state.registry = registry = registry_of(served)
     app.state.url = url and url.rstrip("/")
-    app.state.limiters = {"participant": Limiter(50, burst=500), "invitation": Limiter(10, burst=1000)}
+    app.state.limiters = {
+        "participant": Limiter(50, burst=500),
+        "invitation": Limiter(10, burst=1000),
+        "wrong token": Limiter(1, burst=300),
+    }
     app.add_middleware(Guard, registry=registry, hosts=hosts, url=url)
     for module in (bandits, bandit_dashboard, studies, participants, dashboard, frames):
         app.include_router(module.router)
-    app.get("/static/{filename}", include_in_schema=False)(_static)
+    app.get("/static/{filename:path}", include_in_schema=False)(_static)
     app.get("/", include_in_schema=False)(lambda: page("home.html"))
     app.get("/docs", include_in_schema=False)(lambda: page("docs.html"))
     app.get("/favicon.ico", include_in_schema=False)(lambda: page("icon.svg"))

@@ -86,7 +86,9 @@ class Server:
 
     def run_workers(self, workers: int, files: Sequence[str], storage: str | None) -> None:
         """Answer in several processes, each of which opens the files for itself."""
-        os.environ[_WORKER_SETTINGS] = json.dumps([files, storage, self._hosts, self._public])
+        os.environ[_WORKER_SETTINGS] = json.dumps(
+            [files, storage, self._hosts, self._public, [each.tokens.passing for each in self.served]]
+        )
         self._uvicorn.listener.close()  # uvicorn shares one of its own between the workers
         app = f"{__name__}:worker_app"
         uvicorn.run(app, factory=True, host=self._host, port=self.port, workers=workers, **_UVICORN)
@@ -119,20 +121,26 @@ class Server:
     def announce(self, links: str | None = None) -> None:
         """Print the links, and what their owner should know."""
         links = links or str(self)
-        if self.served[0].tokens.is_chosen and not sys.stdout.isatty():  # this may be a service's log
-            token = re.escape(quote(self.token, safe=""))
-            links = re.sub(rf"={token}(?=&|$)", "=$DIALIN_TOKEN", links, flags=re.MULTILINE)
+        if not sys.stdout.isatty():  # this may be a service's log
+            links = self._for_a_log(links)
         print(f"{links}\nPress Ctrl-C to stop.", flush=True)
         for warning in self._warnings():
             print(warning, file=sys.stderr)
+
+    def _for_a_log(self, links: str) -> str:
+        if self.served[0].tokens.is_chosen:
+            token = re.escape(quote(self.token, safe=""))
+            return re.sub(rf"={token}(?=&|$)", "=$DIALIN_TOKEN", links, flags=re.MULTILINE)
+        for each in self.served:
+            links = links.replace(each.tokens.owner, each.tokens.passing)
+        return (
+            f"{links}\nThis owner's token ends with the server. For a lasting one: dialin link FILE --owner"
+        )
 
     def _warnings(self) -> list[str]:
         warnings = {
             "Plain HTTP can be read on its way. On the internet, use an HTTPS proxy and --url.": (
                 self._host not in LOOPBACK and self.url.startswith("http://")
-            ),
-            "The owner's token is short enough to guess. Use 16 random characters or more.": (
-                len(self.token) < 16
             ),
             "The answers are only in memory. To keep them, give the study a storage.": any(
                 isinstance(each, ServedStudy) and each.study.storage is None for each in self.served
@@ -171,8 +179,11 @@ class Server:
 
 
 def worker_app() -> FastAPI:
-    files, storage, hosts, url = json.loads(os.environ[_WORKER_SETTINGS])
-    return create_app([from_file(file, storage) for file in files], hosts, url)
+    files, storage, hosts, url, passing = json.loads(os.environ[_WORKER_SETTINGS])
+    served = [from_file(file, storage) for file in files]
+    for each, token in zip(served, passing):
+        each.tokens.passing = token
+    return create_app(served, hosts, url)
 
 
 def serve_study(

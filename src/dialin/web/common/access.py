@@ -25,12 +25,13 @@ class Limiter:
         self._busy_until: dict[Hashable, float] = {}
         self._lock = threading.Lock()
 
-    def count(self, key: Hashable) -> None:
+    def count(self, key: Hashable, requests: int = 1) -> None:
+        """With 0 requests, it only refuses a key that is past its limit."""
         now = time.monotonic()
         with self._lock:
             until = max(self._busy_until.pop(key, now), now)
             allowed = until - now < self._slack
-            self._busy_until[key] = until + self._step * allowed
+            self._busy_until[key] = until + self._step * allowed * requests
             if len(self._busy_until) > 100_000:
                 del self._busy_until[next(iter(self._busy_until))]  # the one seen longest ago
         if not allowed:
@@ -52,19 +53,24 @@ def allow(kind: type[S], *roles: Role) -> Callable[..., Awaitable[Access[S]]]:
 
     async def check(name: str, request: Request, bearer: Bearer) -> Access[S]:
         registry, token = request.app.state.registry, bearer.credentials if bearer else ""
-        served = registry.get((kind.section, name))
+        served, address = registry.get((kind.section, name)), request.client and request.client.host
+        wrong_tokens = request.app.state.limiters["wrong token"]
+        # Past the limit a right guess gets the same reply as a wrong one, or guessing could go on.
+        if any(each.tokens.could_be_guessed(token) for each in registry.values()):
+            wrong_tokens.count(address, 0)
         if served is None and any(each.tokens.caller(token) == Caller("owner") for each in registry.values()):
             known = [each.name for each in registry.values() if each.section == kind.section]
             raise NotFound(f"{shown(name)} is not among this server's {kind.section}: {shown(known)}.")
         caller = served and served.tokens.caller(token)
         if not caller:
+            wrong_tokens.count(address, bool(token))
             problem = "This token is not valid here." if token else "Send a token: Authorization: Bearer ..."
             raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
         if caller.role not in ("owner", *roles):
             raise forbidden(f"This needs the owner's token; got one for a {caller.role}.")
         if caller.role in ("participant", "invitation"):
-            address = request.client and request.client.host
             request.app.state.limiters[caller.role].count((name, caller.person or address))
+        request.state.is_owner = caller.role == "owner"
         return Access(served, caller)
 
     return check

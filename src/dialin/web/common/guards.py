@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -17,10 +17,13 @@ from dialin.web.common.served import Registry
 MAX_BODY, MAX_DEPTH = 1_000_000, 20
 LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
 
+POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; style-src 'self' 'unsafe-inline'; "
+    "object-src 'none'; form-action 'none'"
+)
 # A route that sets one of these keeps its own.
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; "
-    "style-src 'self' 'unsafe-inline'; object-src 'none'; form-action 'none'",
+    "Content-Security-Policy": POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
@@ -64,6 +67,8 @@ class Guard:
                 reply = MutableHeaders(scope=message)
                 for name, value in added.items():
                     reply.setdefault(name, value)
+                if message["status"] == 307:
+                    reply["location"] = _with_or_without_slash(scope)
             await send(message)
 
         return await app(scope, receive, send_with_headers)
@@ -85,6 +90,14 @@ class Guard:
             advice = "Behind a proxy, give its public address with --url."
             raise HTTPException(403, f"Pages from {shown(origin)} may not call this. {advice}")
         return origin
+
+
+def _with_or_without_slash(scope: Scope) -> str:
+    """The router's redirect as a relative address. Its own is absolute, and would lose a proxy's prefix."""
+    path, query = scope["path"], scope["query_string"].decode("latin-1")
+    last = quote(path.rstrip("/").rpartition("/")[2], safe="")
+    up = "../" * (len(path) - len(path.rstrip("/")))
+    return (up + last if up else f"{last}/") + (query and f"?{query}")
 
 
 async def _json_body(request: Request) -> bytes:

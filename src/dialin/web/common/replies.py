@@ -1,6 +1,7 @@
 """JSON and page replies, and the status of each error."""
 
 import json
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from pathlib import Path
@@ -12,10 +13,11 @@ from fastapi.responses import FileResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
 from dialin.errors import Conflict, Error, Exhausted, Invalid, NotFound, StorageError, shown
+from dialin.protocol import Withdrawn
 from dialin.web.common.media import file_reply
 
 STATIC = Path(__file__).parents[1] / "static"
-_STATUS = {Invalid: 422, NotFound: 404, Conflict: 409, Exhausted: 409, StorageError: 503}
+_STATUS = {Invalid: 422, NotFound: 404, Conflict: 409, Exhausted: 409, Withdrawn: 401, StorageError: 503}
 
 
 class Json(JSONResponse):
@@ -24,9 +26,9 @@ class Json(JSONResponse):
         return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
 
 
-def page(filename: str) -> FileResponse:
+def page(filename: str, headers: Mapping[str, str] | None = None) -> FileResponse:
     """A file of static/. It holds no data, so it needs no token."""
-    return file_reply(STATIC / filename)
+    return file_reply(STATIC / filename, headers)
 
 
 def root_of(request: Request) -> str:
@@ -34,17 +36,26 @@ def root_of(request: Request) -> str:
     return str(request.app.state.url or request.base_url).rstrip("/")
 
 
-def refusal(status: int, detail: str, error: str = "", headers: Mapping[str, str] | None = None) -> Json:
-    return Json({"error": error or HTTPStatus(status).phrase, "detail": detail}, status, headers)
+def refusal(
+    status: int, detail: str, error: str = "", headers: Mapping[str, str] | None = None, **more: Any
+) -> Json:
+    return Json({"error": error or HTTPStatus(status).phrase, "detail": detail} | more, status, headers)
 
 
-async def explain(request: Request, error: Exception) -> Json:
+def refusal_of(error: Exception, **more: Any) -> Json:
     if isinstance(error, HTTPException):
-        return refusal(error.status_code, error.detail, headers=error.headers)
+        return refusal(error.status_code, error.detail, headers=error.headers, **more)
     if isinstance(error, RequestValidationError):
         return refusal(422, " ".join(map(_complaint, error.errors()[:5])), "Invalid")
     kind = next((kind for kind in _STATUS if isinstance(error, kind)), Invalid)
-    return refusal(_STATUS[kind], str(error), kind.__name__)
+    return refusal(_STATUS[kind], str(error), kind.__name__, **more)
+
+
+async def explain(request: Request, error: Exception) -> Json:
+    if isinstance(error, StorageError) and not getattr(request.state, "is_owner", False):
+        logging.getLogger("dialin").error("%s", error)  # it names the server's files and hosts
+        error = StorageError("The database cannot be reached. Try again.")
+    return refusal_of(error)
 
 
 def _complaint(problem: Mapping[str, Any]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from dialin import display
 from dialin.plots import document, plot, summary
 from dialin.study import Study
 from dialin.tables.writing import csv_text, for_excel
@@ -17,7 +18,8 @@ def overview(study: Study, person: str | None) -> dict[str, Any]:
     found = study.trials if person is None else study.trials_of(person)
     return summary.activity(found) | {
         "best": summary.best(study, person),
-        "people": study.people,
+        "people": (people := display.respondents(study.trials)),
+        "onlookers": len(study.people) - len(people),
         "figures": summary.kinds_for(study),
         "free": summary.free(space),
         "outcomes": _outcomes(study),

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from dialin.errors import Invalid, shown
+from dialin.protocol import Participation
 from dialin.records import Trial
 from dialin.web.common import shapes
 from dialin.web.common.access import forbidden
 from dialin.web.common.replies import Json
-from dialin.web.participant.access import AsParticipant, OwnedStudy, whose
-from dialin.web.participant.participation import Participation
+from dialin.web.participant.access import AsParticipant, OwnedStudy, participation, whose
 
 router = APIRouter(prefix="/api/studies/{name}", tags=["studies"], responses=shapes.REFUSALS)
 
@@ -24,7 +24,7 @@ def _participation(
         return None
     if closed := body and body.given(*open_fields):
         raise forbidden(f"Only the owner may give {shown(sorted(closed))}.")
-    return Participation(access.served, access.caller.person)
+    return participation(access)
 
 
 def _trial(access: AsParticipant, trial_id: int) -> Trial:
@@ -46,8 +46,8 @@ def describe(served: OwnedStudy) -> Json:
 def ask(access: AsParticipant, body: shapes.Ask) -> Json:
     """The next question. A named person gets their pending trial back. Open to participants."""
     whose(access, body.person)
-    participation = _participation(access, body, "person")
-    return Json((participation.ask() if participation else access.served.study.ask(**body.given())).to_json())
+    who = _participation(access, body, "person")
+    return Json((who.ask() if who else access.served.study.ask(**body.given())).to_json())
 
 
 @router.post("/ask-many", response_model=list[shapes.Trial])
@@ -79,7 +79,8 @@ def line(access: AsParticipant, trial_id: int, steps: Annotated[int, Query(ge=1,
 @router.post("/trials/{trial_id}/answer", response_model=shapes.Trial)
 def answer(access: AsParticipant, trial_id: int, body: shapes.Tell) -> Json:
     """Record the answer; the same one again is harmless. A participant may give `answer` and `tags`."""
-    _participation(access, body, "answer", "tags")
+    if who := _participation(access, body, "answer", "tags"):
+        return Json(who.answer(trial_id, body.answer, body.tags).to_json())
     checked = _trial(access, trial_id).feedback.check_labelled(body.answer)
     return Json(access.served.study.tell(trial_id, checked, **body.given("answer")).to_json())
 
@@ -87,7 +88,7 @@ def answer(access: AsParticipant, trial_id: int, body: shapes.Tell) -> Json:
 @router.post("/trials/{trial_id}/skip", response_model=shapes.Trial)
 def skip(access: AsParticipant, trial_id: int) -> Json:
     """No answer. The search learns nothing. Open to its participant."""
-    return Json(access.served.study.skip(_trial(access, trial_id).id).to_json())
+    return Json((_participation(access) or access.served.study).skip(trial_id).to_json())
 
 
 @router.post("/trials/{trial_id}/fail", response_model=shapes.Trial)
@@ -136,7 +137,10 @@ def undo(access: AsParticipant, body: shapes.Undo) -> Json:
         return Json(access.served.study.undo(person).to_json())
     if person is None:
         raise Invalid("trial goes with a person. To change any trial's answer, use correct.")
-    return Json(Participation(access.served, person).undo(body.trial).to_json())
+    who = participation(access, person)
+    if access.caller.person or body.trial is None:
+        return Json(who.undo(body.trial).to_json())
+    return Json(who.reopen(who.trial(body.trial), who.trials).to_json())
 
 
 @router.get("/ranges", response_model=dict[str, list[Any]])

@@ -58,5 +58,8 @@ async def render(access: AsParticipant, body: Render) -> Response:
         rendered = await asyncio.wrap_future(renderer.submit(params))
     except (Exception, SystemExit) as error:
         logging.getLogger("dialin").exception("The preview failed for %s", params)
-        raise Invalid(f"{type(error).__name__}: {error}") from None
+        is_owner = access.caller.role == "owner"
+        raise Invalid(
+            f"{type(error).__name__}: {error}" if is_owner else "The server's log says why."
+        ) from None
     return Response(rendered.content, headers=_SANDBOXED, media_type=rendered.media_type)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
-from dialin.errors import Invalid, flag, label, listed, shown, table, whole
+from dialin.errors import Invalid, finite, flag, label, listed, shown, table, whole
+from dialin.protocol import Protocol
 
 MAX_TEXT, MAX_QUESTIONS = 50_000, 2000
 
@@ -15,6 +16,8 @@ class Page:
     # Words for the lowest and highest rating.
     ends: list[str] | None = None
     preview: Any = None
+    # How long a Python preview may take.
+    preview_seconds: float = 15
     consent: str | None = None
     questions: int | None = None
     person_from: str | None = None
@@ -22,6 +25,10 @@ class Page:
     # For participants. The owner always has them.
     controls: bool = False
     show_best: bool = True
+
+    @property
+    def protocol(self) -> Protocol:
+        return Protocol(self.consent, self.questions, self.completion_code)
 
     @classmethod
     def from_keys(cls, written: object) -> "Page":
@@ -34,6 +41,8 @@ class Page:
                 raise Invalid(f"{name} must be text, 1 to {MAX_TEXT:,} characters; got {shown(keys[name])}.")
         for name in keys.keys() & {"controls", "show_best"}:
             flag(name, keys[name])
+        if finite("preview_seconds", keys.get("preview_seconds", 1)) <= 0:
+            raise Invalid(f"preview_seconds must be above 0; got {keys['preview_seconds']}.")
         if "questions" in keys:
             keys["questions"] = whole("questions", keys["questions"], 1, MAX_QUESTIONS)
         elif "completion_code" in keys:

@@ -48,12 +48,12 @@ def _is_database(file: Path) -> bool:
         return opened.read(15) == b"SQLite format 3"
 
 
-def preview_from(written: object, folder: Path, names: Collection[str]) -> Preview:
+def preview_from(written: object, folder: Path, names: Collection[str], seconds: float) -> Preview:
     folder = folder.absolute()
     if written is None:
         return Preview("values", folder)
     if callable(written):
-        return Preview("python", folder, render=Renderer(written, folder))
+        return Preview("python", folder, render=Renderer(written, folder, seconds))
     if not isinstance(written, str | os.PathLike):
         raise Invalid(f"preview must be {_KINDS}; got {shown(written)}.")
     text = os.fspath(written)
@@ -64,7 +64,7 @@ def preview_from(written: object, folder: Path, names: Collection[str]) -> Previ
         return Preview("url", folder, url=text)
     if call := re.fullmatch(r"(.+\.py):(\w+)", text):
         file = _existing(folder / call[1])
-        return Preview("python", file.parent, render=Renderer(_function(file, call[2]), file.parent))
+        return Preview("python", file.parent, render=Renderer(_function(file, call[2]), file.parent, seconds))
     kinds = {".js": "script", ".mjs": "script", ".html": "page", ".htm": "page"}
     if (suffix := Path(text).suffix.lower()) not in kinds:
         raise Invalid(f"preview must be {_KINDS}; got {shown(text)}.")

@@ -3,10 +3,12 @@
 import io
 import json
 import os
+import queue
 import sys
+import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +21,7 @@ from dialin.space import Params
 from dialin.web.common.media import media_type
 
 MAX_CACHE = 256 * 2**20
+MAX_HUNG = 32
 
 
 @dataclass(frozen=True)
@@ -28,29 +31,77 @@ class Rendered:
 
 
 class Renderer:
-    """Calls a Python preview once for each setting, always in the same thread: few are thread-safe."""
+    """Calls a Python preview once for each setting, always in the same thread: few are thread-safe.
 
-    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
-        self._function, self._folder = function, folder
+    Python cannot stop a call that hangs. After `seconds` it is left behind, and a new thread takes the rest.
+    """
+
+    def __init__(self, function: Callable[..., Any], folder: Path, seconds: float = 15) -> None:
+        self._function, self._folder, self._seconds = function, folder, seconds
         self._cache: OrderedDict[str, Rendered] = OrderedDict()
-        self._size, self._thread = 0, ThreadPoolExecutor(1, "dialin-preview")
+        self._jobs: queue.SimpleQueue[tuple[str, Params, Future[Rendered]]] = queue.SimpleQueue()
+        self._hung: set[str] = set()
+        self._size, self._lock, self._has_thread = 0, threading.Lock(), False
 
     def submit(self, params: Params) -> Future[Rendered]:
         """What is known already does not wait behind a slow call."""
-        if rendered := self._cache.get(key := json.dumps(params)):
-            known: Future[Rendered] = Future()
-            known.set_result(rendered)
-            return known
-        return self._thread.submit(self._render, key, params)
+        future: Future[Rendered] = Future()
+        with self._lock:
+            if not self._settle_if_known(key := json.dumps(params), future):
+                self._jobs.put((key, params, future))
+                if not self._has_thread:
+                    self._start_thread()
+        return future
 
-    def _render(self, key: str, params: Params) -> Rendered:
-        if key not in self._cache:
+    def _start_thread(self) -> None:
+        self._has_thread = True
+        threading.Thread(
+            target=self._work, name="dialin-preview", daemon=True
+        ).start()  # Ctrl-C does not wait
+
+    def _settle_if_known(self, key: str, future: Future[Rendered]) -> bool:
+        if key in self._cache:
+            future.set_result(self._cache[key])
+        elif key in self._hung or len(self._hung) >= MAX_HUNG:
+            late = f"The preview took over {self._seconds:g} seconds. If it needs to, raise preview_seconds."
+            future.set_exception(TimeoutError(late))
+        return future.done()
+
+    def _work(self) -> None:
+        while True:
+            key, params, future = self._jobs.get()
+            with self._lock:
+                if not future.set_running_or_notify_cancel() or self._settle_if_known(key, future):
+                    continue
+            watchdog = threading.Timer(self._seconds, self._leave_behind, [key, future])
+            watchdog.daemon = True
+            watchdog.start()
+            result = self._render(key, params)
+            watchdog.cancel()
+            with self._lock:
+                if future.done():
+                    self._hung.discard(key)
+                    return
+                future.set_result(result) if isinstance(result, Rendered) else future.set_exception(result)
+
+    def _leave_behind(self, key: str, future: Future[Rendered]) -> None:
+        with self._lock:
+            if not future.done():
+                self._hung.add(key)
+                self._settle_if_known(key, future)
+                self._start_thread()
+
+    def _render(self, key: str, params: Params) -> Rendered | BaseException:
+        try:
             rendered = _rendered(self._function(**params), self._folder)
+        except (Exception, SystemExit) as error:
+            return error
+        with self._lock:
             self._size += _room(key, rendered)
             while self._size > MAX_CACHE and self._cache:
                 self._size -= _room(*self._cache.popitem(last=False))
             self._cache[key] = rendered
-        return self._cache[key]
+        return rendered
 
 
 def _room(key: str, rendered: Rendered) -> int:

@@ -2,19 +2,19 @@
 
 import contextlib
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import Field
 
-from dialin.errors import Conflict, Invalid, NotFound, label
+from dialin.errors import Conflict, Exhausted, Invalid, NotFound, label, shown
+from dialin.protocol import Participation, controls, enrolment
 from dialin.web.common import shapes
 from dialin.web.common.access import forbidden
-from dialin.web.common.replies import Json, page, root_of
-from dialin.web.participant.access import AsInvited, AsParticipant, OwnedStudy, whose
-from dialin.web.participant.participation import Participation
-
-# Who the owner is when answering, unless the link has ?person=.
-OWNER = "owner"
+from dialin.web.common.guards import POLICY
+from dialin.web.common.replies import Json, page, refusal_of, root_of
+from dialin.web.participant.access import AsInvited, AsParticipant, OwnedStudy, participation, whose
+from dialin.web.participant.prose import formatted
 
 router = APIRouter(tags=["participants"], responses=shapes.REFUSALS)
 Key = Annotated[str, Field(min_length=16, max_length=200, description="Random text, made by the caller.")]
@@ -24,64 +24,80 @@ class Join(shapes.Body):
     key: Key
     person: str | None = Field(None, description="The value of the `person_from` parameter.")
     consent: bool = False
+    resume: bool = Field(False, description="Only look: `token` is null unless this key has joined.")
 
 
-class Answer(shapes.Body):
+class Step(shapes.Body):
+    key: Key | None = Field(None, description="With one, a repeat is harmless even after an undo.")
+
+
+class Consent(Step):
+    do: Literal["consent"]
+
+
+class Answer(Step):
     do: Literal["answer"]
     trial: int
     answer: shapes.Answer
     seconds: float | None = Field(None, ge=0, description="From the options being drawn to the answer.")
 
 
-class Mark(shapes.Body):
+class Mark(Step):
     do: Literal["skip", "fail", "undo"]
     trial: int
 
 
-class Narrow(shapes.Body):
+class Narrow(Step):
     do: Literal["narrow"]
     name: str
     low: shapes.End
     high: shapes.End
 
 
-class Adopt(shapes.Body):
+class Adopt(Step):
     do: Literal["adopt"]
     params: dict[str, Any]
     key: Key
 
 
 class Turn(shapes.Whose):
-    step: Answer | Mark | Narrow | Adopt | None = Field(None, discriminator="do")
+    step: Consent | Answer | Mark | Narrow | Adopt | None = Field(None, discriminator="do")
 
 
 @router.get("/studies/{name}/", include_in_schema=False)
 async def answer_page() -> Response:
-    return page("answer.html")
+    # The study's texts may show pictures from other sites.
+    return page("answer.html", {"Content-Security-Policy": POLICY.replace("blob:", "blob: https:")})
 
 
 @router.get("/api/studies/{name}/page")
 def describe_page(access: AsInvited, person: str = "") -> Json:
     """What the page needs to draw itself. An invitation gets only the words before joining."""
     served, role = access.served, access.caller.role
-    words = {name: getattr(served.page, name) for name in ("consent", "person_from", "questions")}
-    words |= {"title": served.page.title or served.name, "role": role}
+    assets = f"../../previews/{quote(served.name)}/{served.preview_key}/"
+    words = {name: getattr(served.page, name) for name in ("person_from", "questions")}
+    words |= {"title": served.page.title or served.name, "consent": formatted(served.page.consent, assets)}
+    words |= {"role": role}
     if role == "invitation":
-        return Json(words)
-    study, person = served.study, whose(access, person or None) or OWNER
+        return Json(words | ({"person_from": None} if access.caller.person else {}))
+    study, who = served.study, participation(access, person or None)
+    has_controls = role == "owner" or served.page.controls
     spec = study.spec
     needed = {*spec.objectives, *(limit.outcome for limit in spec.limits)}
     return Json(
         words
         | {name: getattr(served.page, name) for name in ("question", "ends")}
         | {
-            "person": person,
-            "has_begun": any(trial.asked for trial in study.trials_of(person)),
-            "controls": role == "owner" or served.page.controls,
+            "person": who.person,
+            # What the browser keeps for someone who was forgotten must not reach the next holder of the id.
+            "outbox": served.tokens.sign(f"outbox {who.person} {access.caller.ticket}"),
+            "controls": has_controls,
+            "favourites": controls.favourites(who) if has_controls else [],
+            "options": spec.feedback.size,
             "show_best": role == "owner" or served.page.show_best,
             "feedback": spec.feedback.to_json(),
             "outcomes": {name: name in needed for name in spec.signs} if spec.named else None,
-            "parameters": Participation(served, person).parameters(),
+            "parameters": controls.parameters(who),
             "preview": {"kind": served.preview.kind, "url": served.preview.url, "key": served.preview_key},
         }
     )
@@ -93,21 +109,31 @@ def join(access: AsInvited, body: Join) -> Json:
     served = access.served
     if access.caller.role == "participant":
         raise forbidden("You have joined already.")
-    if served.page.consent and not body.consent:
-        raise Invalid("consent must be true: this study asks for it.")
-    proof = served.tokens.sign(f"key {body.key}")
-    if served.page.person_from is None:
+    proof, named_by, person = (
+        served.tokens.sign(f"key {body.key}"),
+        served.page.person_from,
+        access.caller.person,
+    )
+    if person is None and named_by is None:
         if body.person is not None:
             raise Invalid("person is not taken here: the study's [page] has no person_from.")
         person = "visitor-" + proof.replace("-", "").replace("_", "")[:12]
+    elif person is None:
+        try:
+            person = label(str(named_by), body.person and body.person.strip())
+            if enrolment.is_placeholder(person):
+                raise Invalid(f"{named_by} is {shown(person)}, which its platform should have replaced.")
+        except Invalid:
+            if not body.resume:
+                raise
+            return Json({"needs_id": True, "token": None})
+    if body.resume:
+        ticket = enrolment.ticket_if_joined(served.study, person, proof)
     else:
-        person = label(served.page.person_from, body.person and body.person.strip())
-        if person == OWNER or not served.study.claim(person, proof):
-            raise Conflict(
-                "This ID has already been used in another browser. Go on there, or ask the researcher for "
-                "a personal link."
-            )
-    return Json({"person": person, "token": served.tokens.participant(person)})
+        ticket = enrolment.join(served.study, served.page.protocol, person, proof, body.consent)
+    return Json(
+        {"person": person, "token": None if ticket is None else served.tokens.participant(person, ticket)}
+    )
 
 
 @router.post("/api/studies/{name}/links")
@@ -119,28 +145,32 @@ def make_link(served: OwnedStudy, body: shapes.Whose, request: Request) -> Json:
 
 @router.post("/api/studies/{name}/turn")
 def turn(access: AsParticipant, body: Turn) -> Json:
-    """Take one step, if any, and get the next question with the person's progress."""
-    served, step = access.served, body.step
-    participation = Participation(served, whose(access, body.person) or OWNER)
-    is_control = step and step.do in ("fail", "narrow", "adopt")
-    if is_control and access.caller.role != "owner" and not served.page.controls:
-        raise forbidden("This study does not give participants the controls.")
+    """Take one step, if any, and get what comes next. The step's key comes back as `stored` or `refused`."""
+    step, who = body.step, participation(access, body.person)
+    if step and not who.has_taken(step.key):
+        try:
+            has_controls = access.caller.role == "owner" or access.served.page.controls
+            if step.do in ("fail", "narrow", "adopt") and not has_controls:
+                raise forbidden("This study does not give participants the controls.")
+            _take(who, step)
+        except (Invalid, NotFound, Conflict, Exhausted, HTTPException) as error:
+            return refusal_of(error, refused=step.key)
+    return Json(who.state() | {"stored": step and step.key})
+
+
+def _take(who: Participation, step: Step) -> None:
     match step:
+        case Consent():
+            who.consent(step.key)
         case Answer():
-            trial = participation.trial(step.trial)
             tags = None if step.seconds is None else {"seconds": step.seconds}
-            served.study.tell(trial.id, trial.feedback.check_labelled(step.answer), tags=tags)
-        case Mark(do="undo"):
-            participation.undo(step.trial)
+            who.answer(step.trial, step.answer, tags, step.key)
         case Mark():
-            (served.study.skip if step.do == "skip" else served.study.fail)(
-                participation.trial(step.trial).id
-            )
+            getattr(who, step.do)(step.trial, step.key)
         case Narrow():
-            participation.narrow(step.name, step.low, step.high)
+            controls.narrow(who, step.name, step.low, step.high, step.key)
         case Adopt():
-            participation.adopt(step.params, step.key)
-    return Json(participation.state())
+            controls.adopt(who, step.params, step.key)
 
 
 @router.get("/api/studies/{name}/leader", response_model=shapes.Estimate | None)
@@ -148,5 +178,5 @@ def leader(access: AsParticipant, person: str = "") -> Json:
     """Like `best`, but null while there is none."""
     if access.caller.role == "owner" or access.served.page.show_best:
         with contextlib.suppress(NotFound):
-            return Json(access.served.study.best(whose(access, person or None) or OWNER).to_json())
+            return Json(access.served.study.best(whose(access, person or None) or enrolment.OWNER).to_json())
     return Json(None)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dialin.protocol import enrolment
 from dialin.records.facts import name_or_none
 from dialin.study import Study
 from dialin.web.common.served import Served
@@ -25,14 +26,20 @@ class ServedStudy(Served):
         token: str | None = None,
     ) -> None:
         self.study, self.page = study, Page.from_keys(page)
-        self.preview = preview_from(self.page.preview, folder, study.space.names)
+        self.preview = preview_from(self.page.preview, folder, study.space.names, self.page.preview_seconds)
         super().__init__(study.name, study.storage, token)
         self.preview_key = self.tokens.sign("preview")
+        if not self.keyring.get("tickets"):
+            if not self.tokens.is_new:
+                enrolment.carry_over(study)
+            self.keyring.keep_first("tickets", "in the log")
 
     def token_for(self, person: object) -> str:
         """That person's token, or for None the invitation that everyone shares."""
         name = name_or_none("person", person)
-        return self.tokens.invitation if name is None else self.tokens.participant(name)
+        if name is None:
+            return self.tokens.invitation
+        return self.tokens.participant(name, enrolment.issue_ticket(self.study, name))
 
     def links(self, root: str, owner: str) -> dict[str, str]:
         mine = {"Answer": self.link(root, owner)}

@@ -1,13 +1,16 @@
 // A designer's controls: adjust by hand, lock a parameter, narrow a range, go back to a favourite.
 
 import { api } from "./api.js";
+import { randomKey } from "./connection.js";
 import { copyButtons } from "./copying.js";
 import { el, fill } from "./dom.js";
-import { randomKey } from "./entry.js";
+import { startStrip } from "./favourites.js";
 import { icon } from "./icons.js";
+import { refocus } from "./keys.js";
+import { typedNumber } from "./numbers.js";
 import { position, reading, titled } from "./values.js";
 import { View } from "./view.js";
-import { typedNumber } from "./widgets.js";
+import { t } from "./words.js";
 
 const STEPS = 1000;
 
@@ -19,7 +22,7 @@ function valueAt({ values, limits: [low, high], log, integer, step, low: origin 
   return Math.min(Math.max(Number((start + Math.round((value - start) / grid) * grid).toPrecision(12)), low), high);
 }
 
-/** One parameter's controls. `change(value)` is by hand; `narrow(low, high)` limits the questions. */
+/** One parameter's controls. `change(value)` is by hand; `narrow(low, high)`, if given, limits the questions. */
 function parameterRow(parameter, first, change, narrow) {
   const { name, values, limits } = parameter;
   const unordered = values && !parameter.ordered;
@@ -31,10 +34,10 @@ function parameterRow(parameter, first, change, narrow) {
   const output = el("span", { class: "reading" });
   const input = unordered ? choices(name, value, set)
     : el("input", { type: "range", min: 0, max: steps, "aria-label": name, oninput: () => set(valueAt(parameter, input.value / steps)) });
-  const isLocked = () => parameter.range[0] === parameter.range[1];
-  const lock = el("button", { class: "quiet", "aria-label": `Lock ${name}`, title: "Lock at this value", onclick: () => (isLocked() ? limit(...limits) : limit(value, value)) }, icon("lock"));
+  const isLocked = () => narrow && parameter.range[0] === parameter.range[1];
+  const lock = el("button", { class: "quiet", "aria-label": t("Lock {name}", { name }), title: t("Lock at this value"), onclick: () => (isLocked() ? limit(...parameter.unlocked) : limit(value, value)) }, icon("lock"));
   const ends = el("div", { class: "limits muted" });
-  const element = el("div", { class: "parameter" }, el("span", { class: "name" }, titled(name)), !unordered && output, lock, input, !unordered && ends);
+  const element = el("div", { class: "parameter" }, el("span", { class: "name" }, titled(name)), !unordered && output, narrow && lock, input, narrow && !unordered && ends);
   if (!unordered) input.addEventListener("change", () => isLocked() && limit(value, value));
 
   function write() {
@@ -51,20 +54,20 @@ function parameterRow(parameter, first, change, narrow) {
     const before = parameter.range;
     parameter.range = [low, high];
     draw();
-    if (await narrow(low, high)) return;
-    parameter.range = before;
+    if (!(await narrow(low, high))) parameter.range = before;
+    else if (low !== high) parameter.unlocked = [low, high];
     draw();
   }
 
-  const endInputs = ["Lowest", "Highest"].map((word, side) => {
+  const endInputs = [t("Lowest {name}", { name }), t("Highest {name}", { name })].map((label, side) => {
     const move = (next) => limit(...parameter.range.with(side, next));
-    if (values) return choices(`${word} ${name}`, null, move);
-    return el("input", { "aria-label": `${word} ${name}`, onchange({ target }) {
+    if (values) return choices(label, null, move);
+    return el("input", { "aria-label": label, onchange({ target }) {
       const typed = target.value.trim() ? typedNumber(target.value) : limits[side];
       return move(Number.isNaN(typed) ? target.value : typed);
     } });
   });
-  fill(ends, "Search from", endInputs[0], "to", endInputs[1]);
+  fill(ends, t("Search from"), endInputs[0], t("to"), endInputs[1]);
 
   function draw() {
     lock.setAttribute("aria-pressed", isLocked());
@@ -81,17 +84,35 @@ function parameterRow(parameter, first, change, narrow) {
   return element;
 }
 
+/** A control for each parameter, which `view` follows. `begin(params)` sets them; what it lacks starts in the middle. */
+export function sliders(parameters, view, narrow) {
+  const element = el("div", { class: "parameters" });
+  let values;
+  const exists = ({ when = {} }) => Object.entries(when).every(([other, allowed]) => (
+    allowed.includes(values[other]) && exists(parameters.find((each) => each.name === other))));
+  const params = () => Object.fromEntries(parameters.filter(exists).map(({ name }) => [name, values[name]]));
+
+  function redraw(replay) {
+    parameters.forEach((each, index) => { element.children[index].hidden = !exists(each); });
+    view.show(params(), replay);
+  }
+
+  function begin(start) {
+    values = Object.fromEntries(parameters.map((each) => [each.name, start[each.name] ?? valueAt(each, 0.5)]));
+    fill(element, parameters.map((each) => parameterRow(each, values[each.name],
+      (value) => { values[each.name] = value; redraw(false); }, narrow && ((low, high) => narrow(each.name, low, high)))));
+    redraw(true);
+  }
+  return { element, params, begin };
+}
+
 /** `take(step)` sends a step, and gives the server's complaint if it has one. */
 export async function openControls(study, starts, take) {
-  Object.assign(study, { parameters: (await api("page", { query: { person: study.person } })).parameters });
-  const view = new View(study, "Your settings");
-  const rows = el("div", { class: "parameters" });
+  const { parameters, favourites } = await api("page", { query: { person: study.person } });
+  if (document.querySelector("dialog")) return;
+  study.parameters = parameters;
+  const view = new View(study, t("Your settings"));
   const problem = el("p", { class: "error", role: "alert", hidden: true });
-  let values;
-
-  const exists = ({ when = {} }) => Object.entries(when).every(([other, allowed]) => (
-    allowed.includes(values[other]) && exists(study.parameters.find((each) => each.name === other))));
-  const params = () => Object.fromEntries(study.parameters.filter(exists).map(({ name }) => [name, values[name]]));
 
   async function attempt(step) {
     const complaint = await take(step);
@@ -99,30 +120,20 @@ export async function openControls(study, starts, take) {
     return !complaint;
   }
 
-  function redraw(replay) {
-    study.parameters.forEach((each, index) => { rows.children[index].hidden = !exists(each); });
-    view.show(params(), replay);
+  const { element, params, begin } = sliders(parameters, view, (name, low, high) => attempt({ do: "narrow", name, low, high }));
+  const strip = startStrip(study, [...starts, ...favourites.map(({ number, params }) => ({ title: t("Answer {n}", { n: number }), params }))], begin);
+  async function keep({ currentTarget: button }) {
+    button.disabled = true;
+    await view.attempt;
+    if (view.seen && await attempt({ do: "adopt", params: params(), key: randomKey() })) dialog.close();
+    button.disabled = false;
   }
-
-  function begin(start) {
-    values = Object.fromEntries(study.parameters.map((each) => [each.name, start[each.name] ?? valueAt(each, 0.5)]));
-    fill(rows, study.parameters.map((each) => parameterRow(each, values[each.name],
-      (value) => { values[each.name] = value; redraw(false); },
-      (low, high) => attempt({ do: "narrow", name: each.name, low, high }))));
-    redraw(true);
-  }
-
-  const from = el("select", { onchange: () => begin(starts[from.selectedIndex].params) }, starts.map(({ title }) => el("option", {}, title)));
-  const keep = async () => (await attempt({ do: "adopt", params: params(), key: randomKey() })) && dialog.close();
-  const isSingle = ["number", "rating", "yes-no"].includes(study.feedback.kind);
-  const dialog = el("dialog", { class: "controls card", "aria-labelledby": "controls", onclose() { view.close(); dialog.remove(); } },
-    el("div", { class: "heading" }, el("h2", { id: "controls" }, "Adjust by hand"),
-      el("label", { class: "muted" }, "Start from ", from),
-      el("button", { class: "quiet", "aria-label": "Close", autofocus: true, onclick: () => dialog.close() }, icon("close"))),
-    view.element, rows,
+  const dialog = el("dialog", { class: "controls card", "aria-labelledby": "controls", onclose() { view.close(); strip.close(); dialog.remove(); refocus(); } },
+    el("div", { class: "heading" }, el("h2", { id: "controls" }, t("Adjust by hand")),
+      view.frame && el("button", { class: "quiet", onclick: () => view.replay() }, icon("replay"), t("Replay")),
+      el("button", { class: "quiet", "aria-label": t("Close"), autofocus: true, onclick: () => dialog.close() }, icon("close"))),
+    view.element, element, strip.element,
     el("div", { class: "foot" }, problem, copyButtons(study, params),
-      el("button", { class: "primary", onclick: keep }, isSingle ? "Try these next" : "Make this my favourite")));
-  document.body.append(dialog);
-  begin(starts[0].params);
-  dialog.showModal();
+      el("button", { class: "primary", onclick: keep }, study.options === 1 ? t("Try these next") : t("Make this my favourite"))));
+  document.body.appendChild(dialog).showModal();
 }

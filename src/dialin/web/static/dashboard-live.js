@@ -63,7 +63,7 @@ export async function refresh(changedByOwner = false) {
     if (!document.hidden) await beat();
     say("Live");
   } catch (error) {
-    if ([401, 403, 404].includes(error.status)) return refuse(error.status);
+    if (!error.passing && [401, 403, 404].includes(error.status)) return refuse(error.status);
     say("Reconnecting…");
   }
   working = false;

@@ -3,6 +3,7 @@
 import { correct, forget } from "./dashboard-dialogs.js";
 import { panel, refresh } from "./dashboard-live.js";
 import { el, fill } from "./dom.js";
+import { widgetFor } from "./widgets.js";
 
 const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
 
@@ -41,7 +42,8 @@ function paged(section, path, filter, table) {
     if (filtered !== (filtered = filter())) page = 0;
     return { page, person: filtered };
   };
-  panel(holder, path, query, (reply) => {
+  panel(holder, path, query, async (reply) => {
+    const parts = await table(reply);
     const last = reply.first + reply.rows.length;
     if (last === reply.total) page = Math.min(page, reply.page);
     pager.hidden = reply.rows.length === reply.total;
@@ -49,7 +51,7 @@ function paged(section, path, filter, table) {
     back.ariaDisabled = !reply.first;
     forth.ariaDisabled = last === reply.total;
     const focused = holder.contains(document.activeElement) && document.activeElement.ariaLabel;
-    fill(holder, reply.total ? el("table", {}, table(reply)) : el("p", { class: "empty" }, `No ${what} yet.`));
+    fill(holder, reply.total ? el("table", {}, parts) : el("p", { class: "empty" }, `No ${what} yet.`));
     if (focused) ([...holder.querySelectorAll("button")].find((each) => each.ariaLabel === focused) ?? holder).focus({ preventScroll: true });
   });
 }
@@ -67,19 +69,14 @@ export function peopleTable(section, showPerson) {
   ]);
 }
 
-function isChosen({ feedback, answer }, label, index) {
-  if (answer === null) return false;
-  if (feedback.kind === "marks") return answer[index] === Math.max(...answer) && answer[index] > Math.min(...answer);
-  return label === (feedback.kind === "ranking" ? answer[0] : answer);
-}
-
 export function trialsTable(section, person) {
-  paged(section, "dashboard/trials", person, ({ rows, parameters, outcomes, results }) => {
+  paged(section, "dashboard/trials", person, async ({ rows, parameters, outcomes, results }) => {
+    const kinds = await Promise.all(rows.map(({ trial }) => widgetFor(trial.feedback)));
     const named = rows.some(({ trial }) => trial.person !== null);
     const timed = rows.some(({ time }) => time);
     const labelled = rows.some(({ options }) => options.length > 1);
     const names = ["Trial", named && "Person", ...results, labelled && "Option", ...parameters, timed && "Time", "When"];
-    return [head(names.filter(Boolean)), rows.map(({ trial, options, answer, earlier, time }) => {
+    return [head(names.filter(Boolean)), rows.map(({ trial, options, answer, earlier, time }, row) => {
       const whole = { rowspan: options.length > 1 && options.length };
       const state = trial.state !== "answered" && el("span", { class: `state ${trial.state}`, title: trial.reason }, trial.state);
       const was = (old, now) => old && old !== now && el("s", {}, el("span", { class: "visually-hidden" }, "was "), old);
@@ -88,9 +85,9 @@ export function trialsTable(section, person) {
         answer.map((words, index) => cell([!index && state, words, was(earlier[index], words)], whole))];
       const after = [
         timed && cell(time, whole), cell(ago(trial.answered_at ?? trial.asked_at), { class: "muted", ...whole }),
-        cell(trial.state !== "pending" && action("Correct", `Correct trial ${trial.id}`, () => correct(trial, outcomes)), { class: "act", ...whole })];
+        cell(trial.state !== "pending" && action("Correct", `Correct trial ${trial.id}`, () => correct(trial, kinds[row], outcomes)), { class: "act", ...whole })];
       return el("tbody", { class: options.length > 1 && "options" }, options.map(([label, values], index) =>
-        el("tr", { class: isChosen(trial, label, index) && "chosen" },
+        el("tr", { class: trial.answer !== null && kinds[row].isChosen?.(trial, index) && "chosen" },
           !index && before, labelled && cell(label), values.map((value) => cell(value)), !index && after)));
     })];
   });

@@ -48,12 +48,14 @@ function showOverview(study) {
   const traded = [...new Set([...study.objectives, ...study.outcomes])];
   axes.pareto.forEach((axis, index) => axis.offer(plain(traded), traded.length > 2, traded[index]));
   for (const kind of KINDS) byId(kind).hidden = !study.figures.includes(kind) || (kind !== "progress" && !study.answers);
-  byId("people").hidden = !study.people.length;
+  byId("people").hidden = !study.people.length && !study.onlookers;
 
   const count = (term, value, more) => el("div", {}, el("dt", {}, term), el("dd", {}, el("b", {}, value || "–"), more));
   fill(byId("counts"),
     count("Answers", study.answers.toLocaleString("en"), el("small", {}, study.others)),
-    study.people.length ? count("People", study.people.length.toLocaleString("en")) : count("Parameters", `${study.free.length}`),
+    study.people.length || study.onlookers
+      ? count("People", study.people.length.toLocaleString("en"), study.onlookers > 0 && el("small", {}, `${study.onlookers} more gave no answer`))
+      : count("Parameters", `${study.free.length}`),
     count("Median answer time", study.time),
     count("Last answer", study.last && ago(study.last)));
   showBest(study);

@@ -1,60 +1,65 @@
-// Getting in: from the link's token, through consent, to the study as this person sees it.
+// Getting in: from the link's token, through the id and consent, to the study as this person sees it.
 
-import { api, remembered, token, useToken } from "./api.js";
-import { el, fill } from "./dom.js";
+import { api, connection, parameters, showAddress, token } from "./api.js";
+import { patiently } from "./connection.js";
+import { el } from "./dom.js";
+import { invited } from "./joining.js";
+import { agreement, confirmed, declined, muted, say, sheet } from "./sheets.js";
+import { t, useWords } from "./words.js";
 
-export const randomKey = () => crypto.getRandomValues(new BigUint64Array(3)).join("");
-const query = new URLSearchParams(location.search);
-const main = document.querySelector("main");
-
-/** A card alone on the page. */
-export function sheet(title, ...content) {
-  const heading = el("h1", { tabindex: -1 }, title);
-  fill(main, el("div", { class: "sheet card" }, heading, content)).ariaBusy = false;
-  heading.focus();
-}
-
-function agreement({ consent }) {
-  return new Promise((resolve) => {
-    const decline = () => sheet("You have not joined", el("p", { class: "muted" }, "Nothing about you was recorded. You can close this page."));
-    sheet("Before you begin", el("p", { class: "prose" }, consent.trim()), el("div", { class: "buttons" },
-      el("button", { class: "primary large", onclick: resolve }, "I agree"),
-      el("button", { class: "large", onclick: decline }, "I do not agree")));
-  });
-}
+const call = (request) => patiently(request, () => say(t("The server cannot be reached. Trying again…"))).finally(() => say(null));
 
 function typedId() {
   return new Promise((resolve) => {
-    const input = el("input", { required: true, maxlength: 200, pattern: ".*\\S.*", autocomplete: "off" });
-    sheet("Who is taking part?", el("p", { class: "muted" }, "Your link does not carry your ID."),
+    const input = el("input", { required: true, maxlength: 200, pattern: ".*\\S.*", autocomplete: "off", autocapitalize: "off" });
+    sheet(t("Who is taking part?"), muted(t("Your link does not carry your ID.")),
       el("form", { class: "buttons", onsubmit: (event) => { event.preventDefault(); resolve(input.value.trim()); } },
-        el("label", { class: "field" }, "Participant ID", input), el("button", { class: "primary large" }, "Continue")));
+        el("label", { class: "field" }, t("Participant ID"), input), el("button", { class: "primary large" }, t("Continue"))));
   });
 }
 
-/** The key is kept before it is sent, so a lost reply cannot lock its owner out. */
-async function join(words) {
-  let person = words.person_from && query.get(words.person_from)?.trim();
-  // A platform's placeholder that was never filled in, like {{%PROLIFIC_PID%}}, is nobody's id.
-  if (words.person_from && (!person || /^\$?\{.*\}$/.test(person))) {
-    query.set(words.person_from, (person = await typedId()));
-    history.replaceState(null, "", `?${query}${location.hash}`);
+/** Gives what the page may offer later: to `changeId`, or a `newVisitor`. It never resolves for someone who declines. */
+async function join({ person_from: from, consent }) {
+  let id, invitation, known;
+  for (;;) {
+    id = (from && parameters[from]?.trim()) || undefined;
+    invitation = invited(connection, id);
+    known = await call(invitation.resume);
+    if (!known.needs_id) break;
+    parameters[from] = await typedId();
+    showAddress();
   }
-  const kept = remembered("localStorage", `key ${token} ${person ?? ""}`);
-  if (words.consent && !kept.get()) await agreement(words);
-  const key = kept.get() ?? kept.set(randomKey());
-  useToken((await api("join", { body: { key, person, consent: true } })).token);
-  return person ? null : () => { kept.set(null); location.reload(); };
+  const changeId = id && (() => el("button", { class: "quiet", onclick() {
+    delete parameters[from];
+    showAddress();
+    location.reload();
+  } }, t("Not {id}? Change the ID", { id })));
+
+  if (!known.token) {
+    if (consent && !(await agreement(consent, changeId && el("p", {}, changeId())))) {
+      declined((await call(invitation.resume)).token);
+      return new Promise(() => {});
+    }
+    await call(() => invitation.join({ consent: Boolean(consent) })).catch((error) => {
+      if (error.kind === "Conflict") error.message = t("This ID has already been used in another browser. Go on there, or ask the researcher for a personal link.");
+      throw Object.assign(error, { remedy: changeId && changeId() });
+    });
+  }
+  async function newVisitor() {
+    if (!(await confirmed(t("Start as a new visitor?"), t("The answers so far are kept, but this browser cannot go back to them."), t("Start afresh")))) return;
+    invitation.leave();
+    location.reload();
+  }
+  const warning = invitation.store.isPassing && t("This browser lets the page remember nothing. Keep this tab open until you have finished.");
+  return { changeId, warning, newVisitor: !id && !token.startsWith("participant.") && newVisitor };
 }
 
 export async function enter() {
-  const describe = () => api("page", { query: { person: token?.startsWith("participant.") ? null : query.get("person") } });
+  const describe = () => call(() => api("page", { query: { person: /^(invitation|participant)\./.test(token) ? null : parameters.person } }));
   const words = await describe();
+  useWords(words.words);
   document.title = document.querySelector("#title").textContent = words.title;
-  if (words.role === "invitation") {
-    const startAfresh = await join(words);
-    return { ...(await describe()), startAfresh };
-  }
-  if (words.consent && !words.has_begun) await agreement(words);
-  return words;
+  if (words.role !== "invitation") return words;
+  const offers = await join(words);
+  return { ...(await describe()), ...offers };
 }

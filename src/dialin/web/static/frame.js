@@ -1,5 +1,8 @@
 // Runs inside a preview's sandbox: draws what the page sends, and reports back.
 
+import { clickOf } from "./clicks.js";
+import { obey } from "./frame-sound.js";
+
 const file = document.querySelector("script[data-dialin]").dataset.dialin;
 const report = (message) => parent.postMessage(message, "*");
 const failed = (error) => report({ error: String(error ?? "The preview failed.") });
@@ -22,6 +25,7 @@ window.cancelAnimationFrame = (id) => {
 
 const script = file && import(new URL(file, location.href));
 let cleanup, shown, variables = {};
+let loading = new Promise((resolve) => addEventListener("load", resolve));
 
 async function drawScript({ params }) {
   const draw = (await script).default;
@@ -70,7 +74,8 @@ async function drawMedia({ url, blob }) {
   if (blob?.type.startsWith("text/html")) {
     // With this script in it too, its clicks and errors are passed up.
     const srcdoc = `${await blob.text()}<script type="module" src="${import.meta.url}" data-dialin></script>`;
-    holder.append(Object.assign(document.createElement("iframe"), { srcdoc, title: "Preview" }));
+    const inner = holder.appendChild(Object.assign(document.createElement("iframe"), { srcdoc, title: "Preview" }));
+    loading = new Promise((resolve) => { inner.onload = resolve; });
   } else {
     holder.append(await media(src, blob?.type).catch(() => {
       throw `${url ?? "What the preview returned"} is not an image, sound or video that can be loaded.`;
@@ -81,25 +86,45 @@ async function drawMedia({ url, blob }) {
   swap(holder);
 }
 
+/** A picture that has not come yet, or never will, leaves the option unseen. */
+async function pictures() {
+  await loading;
+  for (const image of [...document.images].filter((each) => each.getAttribute("src") && each.loading !== "lazy")) {
+    const isLoaded = (image.complete && image.naturalWidth) || await image.decode().then(() => true, () => !image.complete);
+    if (!isLoaded) throw `${image.getAttribute("src").slice(0, 200)} cannot be loaded.`;
+  }
+}
+
+function order(sound) {
+  obey(sound);
+  frames[0]?.postMessage({ sound }, "*");
+}
+
 // The page sends the next drawing only after this one is reported.
 addEventListener("message", async ({ source, data }) => {
-  if (source !== parent) return source === frames[0] && report({ click: data?.click, key: data?.key, error: data?.error });
+  if (source !== parent) return source === frames[0] && report({ ...data, ready: false, drawn: false });
   if ("rest" in data) return (restUntil = data.rest ? performance.now() + MAX_REST_MS : 0);
+  if (data.sound) return order(data.sound);
   document.documentElement.style.cursor = data.pickable ? "pointer" : "";
+  order("clear");
   try {
     await (file ? drawScript : data.url || data.blob ? drawMedia : drawPage)(data);
+    await pictures();
+    if (data.replay) scrollTo(0, 0);
+    if (data.listen) order("listen");
+    report({ drawn: true });
   } catch (error) {
     failed(error);
   }
-  report({ drawn: true });
 });
 
-// Clicks and keys belong to the page, unless they are on a control of the preview's own.
-const CONTROLS = "a, button, input, select, textarea, label, summary, audio, video, [role=button], [contenteditable]";
-const isFree = (event) => event.isTrusted && !event.defaultPrevented && !event.target.closest?.(CONTROLS);
-addEventListener("click", (event) => isFree(event) && report({ click: event.detail }));
+// Clicks and keys belong to the page, unless a control of the preview's own has a use for them.
+const TEXT = "select, textarea, [contenteditable], input:not([type=range], [type=radio], [type=checkbox], [type=button])";
+const CONTROLS = `${TEXT}, a, button, input, label, summary, audio, video, [role=button]`;
+const isFree = (event, controls) => event.isTrusted && !event.defaultPrevented && !event.target.closest?.(controls);
+addEventListener("click", (event) => isFree(event, CONTROLS) && report({ click: clickOf(event) }));
 addEventListener("keydown", (event) => {
   const { key, repeat, ctrlKey, metaKey, altKey } = event;
-  if (isFree(event)) report({ key: { key, repeat, ctrlKey, metaKey, altKey } });
+  if (isFree(event, /^\S$/u.test(key) ? TEXT : CONTROLS)) report({ key: { key, repeat, ctrlKey, metaKey, altKey } });
 });
 report({ ready: true });

@@ -5,25 +5,26 @@ import { copyButtons } from "./copying.js";
 import { el, fill } from "./dom.js";
 import { valueList } from "./values.js";
 import { View } from "./view.js";
+import { t } from "./words.js";
 
 export class Leader {
   #study; #view; #latest;
-  #empty = el("p", { class: "muted empty" }, "Your best settings will appear here as you answer.");
-  #settled = el("span", { class: "badge", hidden: true, title: "More answers are unlikely to gain much." }, "Settled");
+  #empty = el("p", { class: "muted empty" }, t("Your best settings will appear here as you answer."));
+  #settled = el("span", { class: "badge", hidden: true, title: t("More answers are unlikely to gain much.") }, t("Settled"));
   #values = el("div");
   #content = el("div", { class: "content", hidden: true });
 
   constructor(study) {
     this.#study = study;
-    this.#view = new View(study, "The best so far");
+    this.#view = new View(study, t("The best so far"), null, { quiet: true });
     const listed = study.controls && this.#view.frame && this.#values;
     fill(this.#content, this.#view.element, listed, study.controls && copyButtons(study, () => this.params));
     this.element = el("section", { class: "leader card", "aria-labelledby": "leader" },
-      el("div", { class: "heading" }, el("h2", { id: "leader" }, "Best so far"), this.#settled), this.#empty, this.#content);
+      el("div", { class: "heading" }, el("h2", { id: "leader" }, t("Best so far")), this.#settled), this.#empty, this.#content);
   }
 
-  async refresh({ last }) {
-    const reply = (this.#latest = last && api("leader", { query: { person: this.#study.person } }).catch(() => undefined));
+  async refresh({ has_answers: hasAnswers }) {
+    const reply = (this.#latest = hasAnswers && api("leader", { query: { person: this.#study.person } }).catch(() => undefined));
     const best = await reply;
     if (reply !== this.#latest || best === undefined) return;
     const changed = JSON.stringify(best?.params) !== JSON.stringify(this.params);

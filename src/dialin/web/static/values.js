@@ -1,9 +1,9 @@
 // Settings and answers as people read them, and settings as CSS.
 
 import { el } from "./dom.js";
+import { t } from "./words.js";
 
 export const LABELS = "ABCDEFGHIJKL";
-export const MARKS = ["So-so", "Better", "Best"];
 
 const isNumber = (value) => typeof value === "number";
 const present = (parameters, params) => parameters.filter((each) => Object.hasOwn(params, each.name));
@@ -20,7 +20,7 @@ export function position({ values, limits: [low, high], log }, value) {
 
 /** A value as people read it: four significant digits, and its unit. */
 function formatted(value, unit = "") {
-  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "boolean") return value ? t("yes") : t("no");
   const round = typeof value === "number" && !Number.isInteger(value);
   const text = String(round ? Number(Math.abs(value) < 1000 ? value.toPrecision(4) : value.toFixed(1)) : value);
   return unit ? `${text}${["%", "°"].includes(unit) ? "" : "\u202f"}${unit}` : text;
@@ -49,8 +49,16 @@ export function cssVariables({ parameters }, params) {
   return Object.fromEntries(present(parameters, params).map((each) => [`--${each.name}`, text(params[each.name], each.unit)]));
 }
 
+/** Whether the text is one whole value, which leaves the rest of a style sheet alone. */
+function isCssValue(text) {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(`a { --value: ${text}; --next: 0 } b {}`);
+  const { length, 0: rule } = sheet.cssRules;
+  return length === 2 && [...rule.style].join() === "--value,--next" && rule.style.getPropertyValue("--value").trim() === text.trim();
+}
+
 export function asCss(study, params) {
-  const safe = (value) => (/[;{}\\<!"'[\]]|\/\*/.test(value) ? JSON.stringify(value) : value);
+  const safe = (value) => (isCssValue(value) ? value : JSON.stringify(value));
   const lines = Object.entries(cssVariables(study, params)).map(([name, value]) => `  ${CSS.escape(name)}: ${safe(value)};\n`);
   return `:root {\n${lines.join("")}}\n`;
 }

@@ -1,0 +1,7 @@
+"""What a participant does next. Each of their steps is an event in the study's log, which `forget` erases."""
+
+from dialin.protocol.participation import Participation
+from dialin.protocol.protocol import Protocol
+from dialin.protocol.steps import Withdrawn
+
+__all__ = ["Participation", "Protocol", "Withdrawn"]

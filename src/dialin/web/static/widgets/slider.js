@@ -1,0 +1,23 @@
+import { api } from "../api.js";
+import { el } from "../dom.js";
+import { numberField } from "../numbers.js";
+import { done, row, single } from "../widget-parts.js";
+import { t } from "../words.js";
+
+export function widget(study, _, submit) {
+  let line;
+  const input = el("input", { type: "range", min: 0, max: 100, "aria-label": t("Position between the two ends"), oninput() {
+    const points = line, place = input.value;
+    parts.views[0].show(async () => (await points())[place], false);
+  } });
+  const send = done((event) => submit(input.value / 100, event), t("This is best"));
+  const parts = single(study, t("Slide to what you like best"), row(el("div", { class: "scale" }, input), send), ({ trial }) => {
+    let points;
+    input.value = 50;
+    line = () => (points ??= api(`trials/${trial.id}/line`).catch((error) => { points = null; throw error; }));
+    line().catch(() => {}); // the view asks again if it has to
+  });
+  return { ...parts, focus: input };
+}
+
+export const fields = ({ answer }) => numberField("Position, from 0 (A) to 1 (B)", answer);
