@@ -58,6 +58,7 @@ def test_a_study_to_its_end(start, check_accessible, kind, size, theme):
             expect(page.get_by_role("status")).to_have_text("Question 2 of 2")
             check_accessible(page)
             assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
+            assert not preview or page.locator(".stage").bounding_box()["height"] > 300
             keep_picture(page, f"{size}-{kind}")
             page.wait_for_timeout(750 * (size == "phone"))  # or the next tap is half of a double tap
         if (size, number) == ("desktop", 1):

@@ -25,19 +25,19 @@ export function questionScreen(study, take) {
 
   const heading = el("h1", { tabindex: -1 });
   const hint = el("p", { class: "muted hint" });
-  const body = el("fieldset", { class: "widget" });
+  const body = el("div", { class: "widget" }), gate = el("fieldset", { class: "gate" }, body);
   const extras = el("fieldset", { class: "extras" });
   const leader = study.show_best && new Leader(study);
   const undo = tool(t("Undo"), "undo", "U", (event) => act({ do: "undo", trial: skipped ?? state.last }, event));
   const replay = tool(t("Replay"), "replay", "R", () => widget.views.forEach((view) => view.replay()));
   const skip = tool(t("Skip"), "skip", "S", (event) => act({ do: "skip" }, event));
   const fail = tool(t("Did not work"), "close", null, (event) => act({ do: "fail" }, event));
-  const element = el("div", { class: "question" }, el("div", { class: "prompt" }, heading, hint), body,
+  const element = el("div", { class: "question" }, el("div", { class: "prompt" }, heading, hint), gate,
     el("div", { class: "actions" }, el("div", { class: "tools" }, undo, replay, skip, fail), extras));
 
   function setOpen(isOpen) {
     if (!isOpen) handTo(); // Firefox drops every key while a disabled control has the focus
-    body.disabled = extras.disabled = !isOpen;
+    gate.disabled = extras.disabled = !isOpen;
     if (isOpen) handTo(widget);
   }
 
@@ -58,7 +58,7 @@ export function questionScreen(study, take) {
   }
 
   async function submit(answer, event, card) {
-    if (body.disabled) return;
+    if (gate.disabled) return;
     const asked = shownAt, seconds = Math.round(performance.now() - shownAt) / 1000, { views } = widget;
     if (views.some((view) => view.isDrawing)) await Promise.race([Promise.all(views.map((view) => view.attempt)), pause(CATCH_UP_MS)]);
     if (asked !== shownAt) return;
