@@ -1,6 +1,5 @@
-"""docs/reference.md names the whole public interface, and every link in the docs leads somewhere."""
+"""Every public name has a docstring, docs/reference.md repeats them, and every link in the docs leads somewhere."""
 
-import dataclasses
 import inspect
 import re
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import dialin
+from docs import reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -17,45 +17,29 @@ def prose(page):
     return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.MULTILINE | re.DOTALL)
 
 
-REFERENCE = prose(ROOT / "docs" / "reference.md")
+PUBLIC = {name: getattr(dialin, name) for name in dialin.__all__}
+PUBLIC |= {
+    f"{name}.{member}": each
+    for name, kind in PUBLIC.items()
+    if inspect.isclass(kind)
+    for member, each in reference.members(kind).items()
+}
 
 
-def section(title):
-    return REFERENCE.split(f"\n## {title}\n")[1].split("\n## ")[0]
+def test_the_page_is_current():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "Run: python docs/reference.py"
 
 
-def public(kind):
-    fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
-    return sorted({name for name in [*dir(kind), *fields] if not name.startswith("_")} - {"to_json"})
+@pytest.mark.parametrize("name", PUBLIC)
+def test_help_is_enough(name):
+    docstring = inspect.getdoc(PUBLIC[name])
+    assert docstring and ("." in name or "Example:" in docstring or issubclass(PUBLIC[name], Exception))
 
 
-def keywords(function):
-    return [name for name in inspect.signature(function).parameters if name != "self"]
-
-
-def missing(names, text):
-    return [name for name in names if not re.search(rf"`(Study\.)?{name}[`(=]", text)]
-
-
-def test_every_public_name_is_there():
-    assert missing(dialin.__all__, REFERENCE) == []
-    assert missing(["Stud", "Triall"], REFERENCE) == ["Stud", "Triall"]
-
-
-@pytest.mark.parametrize("name", ["Study", "Trial", "Estimate", "Prediction"])
-def test_every_member_is_there(name):
-    assert missing(public(getattr(dialin, name)), section(name)) == []
-
-
-def test_every_option_of_a_study_has_a_row():
-    first_cells = " ".join(re.findall(r"^\| (.*?) \|", section("Study").split("\n### ")[0], re.MULTILINE))
-    assert missing(keywords(dialin.Study), first_cells) == []
-
-
-@pytest.mark.parametrize("name", [n for n in public(dialin.Study) if callable(getattr(dialin.Study, n))])
-def test_each_call_is_written_with_its_keywords(name):
-    written = re.search(rf"`(?:Study\.)?{name}\((.*?)\)`", section("Study"))[1]
-    assert re.findall(r"(?:^|, )\**(\w+)", written) == keywords(getattr(dialin.Study, name))
+def test_every_option_and_field_is_described():
+    for kind in (dialin.Study, dialin.Trial, dialin.Estimate, dialin.Prediction):
+        described = re.findall(r"\w+", " ".join(re.findall(r"^    (\w[\w, ]*):", inspect.getdoc(kind), re.M)))
+        assert sorted(described) == sorted(inspect.signature(kind).parameters)
 
 
 def anchors(page):

@@ -9,54 +9,51 @@ peers.py. The seeds are not those of the recorded peers. Choices are made by sim
 
 import argparse
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.measure import Array, bracketed, geometric_mean, resampled_speedups
 from benchmarks.problems.standard import NUMBERS, Problem, Table
 from benchmarks.trials.peers import suite, trace
-from dialin.engine.priors import PEAKED, PEAKED_TASTE, UNSHAPED, Expected
-from dialin.gp.kernels import Matern
+from dialin.tuned import TUNED, Shape
 
 FIRST_SEED = 500
 WITH_WILD_RESULTS = replace(NUMBERS[2], name="branin-2d-heavy-tails", noise=0.03, tails=1)
 
 
-def without_terms(expected: Expected, *terms: int) -> Expected:
-    trend: Any = tuple(1e-12 if term in terms else each for term, each in enumerate(expected.trend))
-    return replace(expected, trend=trend)
+def without_terms(shape: Shape, *terms: int) -> Shape:
+    trend: Any = tuple(1e-12 if term in terms else each for term, each in enumerate(shape.trend))
+    return replace(shape, trend=trend)
 
 
-# For each ingredient, names under dialin.engine and what replaces them.
+# For each ingredient, the tuned constants that take it out.
 INGREDIENTS: dict[str, dict[str, dict[str, Any]]] = {
     "numbers": {
-        "the trend": {"frame.PEAKED": without_terms(PEAKED, 0, 1, 2, 3)},
-        "the trend's waves": {"frame.PEAKED": without_terms(PEAKED, 3)},
-        "the sagging mean": {"frame.PEAKED": replace(PEAKED, depth=0)},
-        "warps": {"frame.PEAKED": replace(PEAKED, warps=())},
-        "RBF": {"tuning.RBF": Matern},
-        "the second start": {"tuning._second_start": lambda _, found: found.logs},
-        "very uneven lengthscales": {"priors._VERY_UNEVEN": PEAKED.unevenness},
-        "setting wild results aside": {"tuning._suspects": lambda *_: (np.zeros(1, bool), 0.0)},
-        "the knowledge gradient": {"worth.looks_ahead": lambda _: False},
-        "a narrower deviation in EI": {"worth._DARING": 1.0},
-        "first trials near the centre": {"single._INNER": 1.0},
+        "the trend": {"peaked": without_terms(TUNED.peaked, 0, 1, 2, 3)},
+        "the trend's waves": {"peaked": without_terms(TUNED.peaked, 3)},
+        "the sagging mean": {"peaked": replace(TUNED.peaked, depth=0)},
+        "warps": {"peaked": replace(TUNED.peaked, warps=())},
+        "RBF": {"smooth_kernel": False},
+        "the second start": {"second_start": False},
+        "very uneven lengthscales": {"very_uneven": TUNED.peaked.unevenness},
+        "setting outliers aside": {"bad_outliers": 1e-300, "good_outliers": 1e-300},
+        "the knowledge gradient": {"looks_ahead": False},
+        "a narrower deviation in EI": {"daring": 1.0},
+        "first trials near the centre": {"inner": 1.0},
     },
     "choices": {
-        "the trend": {"frame.PEAKED_TASTE": without_terms(PEAKED_TASTE, 0, 1, 2, 3)},
-        "the sagging mean": {"frame.PEAKED_TASTE": replace(PEAKED_TASTE, depth=0)},
-        "spreading the options": {"several._WIDTHS": ()},
-        "careless answers": {"judgements.LAPSE": 1e-9},
+        "the trend": {"peaked_taste": without_terms(TUNED.peaked_taste, 0, 1, 2, 3)},
+        "the sagging mean": {"peaked_taste": replace(TUNED.peaked_taste, depth=0)},
+        "spreading the options": {"gallery_widths": ()},
+        "careless answers": {"lapse": 1e-9},
     },
     "tables": {
-        "a prior of their own": {"frame.TABLE": UNSHAPED},
-        "evened columns": {"frame._EVENED": 0.0},
-        "both": {"frame.TABLE": UNSHAPED, "frame._EVENED": 0.0},
+        "a prior of their own": {"table": TUNED.unshaped},
+        "evened columns": {"evened": 0.0},
+        "both": {"table": TUNED.unshaped, "evened": 0.0},
     },
 }
 INGREDIENTS |= {"wide": INGREDIENTS["numbers"], "wide_choices": INGREDIENTS["choices"]}
@@ -84,9 +81,7 @@ def main() -> None:
     for ingredient, stand_ins in INGREDIENTS[args.kind].items():
         if args.only not in ingredient:
             continue
-        with ExitStack() as patches:
-            for target, stand_in in stand_ins.items():
-                patches.enter_context(patch(f"dialin.engine.{target}", stand_in))
+        with TUNED.changed(**stand_ins):
             without = log_regrets(args.kind, problems, args.seeds)
         each = [resampled_speedups(a, b, rng) for a, b in zip(whole, without)]
         overall = bracketed([geometric_mean(list(draw)) for draw in zip(*each)])

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from dialin.feedback import BestOf as BestOf
     from dialin.feedback import Marks as Marks
     from dialin.feedback import Number as Number
+    from dialin.feedback import Plane as Plane
     from dialin.feedback import Ranking as Ranking
     from dialin.feedback import Rating as Rating
     from dialin.feedback import Slider as Slider
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 # Each part loads on first use, so that a command or an A/B test pays only for what it needs.
 _NAMES = {
     "bandit": ["Bandit"],
-    "feedback": ["BestOf", "Marks", "Number", "Ranking", "Rating", "Slider", "YesNo"],
+    "feedback": ["BestOf", "Marks", "Number", "Plane", "Ranking", "Rating", "Slider", "YesNo"],
     "loop": ["Result", "maximize", "minimize"],
     "records": ["Estimate", "Prediction", "Trial"],
     "simulator": ["SimulatorFit", "fit_simulator"],

@@ -7,17 +7,12 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from dialin.errors import NotFound
-from dialin.feedback import Feedback, Gallery, Rating
-
 if TYPE_CHECKING:
     from dialin.records import Estimate, Spec, Trial
     from dialin.space import Parameter, Params, Space
-    from dialin.study import Study
 
 Rows = Sequence[Sequence[str]]
 
-MAX_FRONT_SHOWN = 10
 _AIMS = {1: "maximize", -1: "minimize", 0: "track"}
 
 
@@ -72,31 +67,20 @@ def condition(parameter: "Parameter") -> str:
     return f"when {' and '.join(parts)}"
 
 
-def asked_for(feedback: Feedback) -> str:
-    if isinstance(feedback, Rating):
-        return f"a rating from {feedback.low} to {feedback.high}"
-    if isinstance(feedback, Gallery):
-        words = {"best-of": "the best of {}", "ranking": "a ranking of {}", "marks": "a mark for each of {}"}
-        return words[feedback.kind].format(f"{feedback.k} options")
-    words = {"number": "a number", "yes-no": "yes or no", "slider": "the best position on a slider"}
-    return words[feedback.kind]
-
-
 def aim(spec: "Spec") -> str:
     """What the study looks for, in one line."""
     if spec.named:
         goals = ", ".join(f"{_AIMS[sign]} {name}" for name, sign in spec.signs.items())
-        return goals if spec.feedback.kind == "number" else f"{goals}, from {asked_for(spec.feedback)}"
+        return goals if spec.feedback.kind == "number" else f"{goals}, from {spec.feedback.asked_for}"
     if spec.feedback.size > 1:
-        return f"find the favourite, from {asked_for(spec.feedback)}"
-    wanted = "the chance of yes" if spec.feedback.kind == "yes-no" else asked_for(spec.feedback)
+        return f"find the favourite, from {spec.feedback.asked_for}"
+    wanted = "the chance of yes" if spec.feedback.kind == "yes-no" else spec.feedback.asked_for
     return f"{_AIMS[spec.signs[spec.objectives[0]]]} {wanted}"
 
 
 def quantity(spec: "Spec", outcome: str | None = None) -> str:
     """What `predict` and `best` give figures for."""
-    kinds = {"number": "value", "yes-no": "chance of yes", "rating": "rating"}
-    return (outcome or spec.objectives[0]) if spec.named else kinds.get(spec.feedback.kind, "utility")
+    return (outcome or spec.objectives[0]) if spec.named else spec.feedback.quantity
 
 
 def interval(value: float, low: float, high: float) -> tuple[str, str]:
@@ -148,42 +132,34 @@ def html_table(rows: Rows, header: Sequence[str] = ()) -> str:
     return f"<table>{f'<thead><tr>{head}</tr></thead>' if head else ''}<tbody>{body}</tbody></table>"
 
 
-def _for_notebook(title: str, rows: Rows, note: str = "") -> str:
+def for_notebook(title: str, rows: Rows, note: str = "") -> str:
     # The classes stop MathJax from reading the text between two dollar signs as a formula.
     parts = f"<p><b>{escape(title)}</b></p>{html_table(rows)}{f'<p>{escape(note)}</p>' if note else ''}"
     return f'<div class="tex2jax_ignore mathjax_ignore">{parts}</div>'
 
 
-def _estimate_rows(estimate: "Estimate", study: "Study | None") -> tuple[Rows, Rows]:
-    params = with_units(study.space, estimate.params) if study else estimate.params
+def _estimate_rows(estimate: "Estimate", spec: "Spec | None") -> tuple[Rows, Rows]:
+    params = with_units(spec.space, estimate.params) if spec else estimate.params
     results = [
         (name, f"{value} (95%: {ends})" if ends else value)
-        for name, value, ends in figures(estimate, quantity(study.spec) if study else "value")
+        for name, value, ends in figures(estimate, quantity(spec) if spec else "value")
     ]
     return [(name, text(value)) for name, value in params.items()], results
 
 
-def estimate_text(estimate: "Estimate", study: "Study | None" = None) -> str:
-    """With its study, the settings have their units."""
-    settings, results = _estimate_rows(estimate, study)
+def estimate_text(estimate: "Estimate", spec: "Spec | None" = None) -> str:
+    """With its study's spec, the settings have their units."""
+    settings, results = _estimate_rows(estimate, spec)
     lines = aligned([*settings, *results]).split("\n")
     parts = ["Best settings", *lines[: len(settings)], "Expected result", *lines[len(settings) :]]
     return "\n".join([*parts, verdict(estimate)])
 
 
-def estimate_html(estimate: "Estimate", study: "Study | None" = None) -> str:
-    settings, results = _estimate_rows(estimate, study)
-    return _for_notebook("Best settings", settings) + _for_notebook(
+def estimate_html(estimate: "Estimate", spec: "Spec | None" = None) -> str:
+    settings, results = _estimate_rows(estimate, spec)
+    return for_notebook("Best settings", settings) + for_notebook(
         "Expected result", results, verdict(estimate)
     )
-
-
-def front_table(study: "Study", front: Sequence["Estimate"]) -> tuple[list[str], Rows]:
-    space, rows = study.space, []
-    for each in front:
-        settings = with_units(space, each.params, 4)
-        rows.append([value for _, value, _ in figures(each)] + [settings.get(n, "") for n in space.names])
-    return [name for name, _, _ in figures(front[0])] + space.names, rows
 
 
 def respondents(trials: Iterable["Trial"]) -> list[str]:
@@ -191,51 +167,5 @@ def respondents(trials: Iterable["Trial"]) -> list[str]:
     return list(dict.fromkeys(trial.person for trial in trials if trial.person and trial.state == "answered"))
 
 
-def study_facts(study: "Study") -> Rows:
-    spec, people = study.spec, respondents(study.trials)
-    rows = [("Goal", aim(spec)), ("Trials", tally(study.trials))]
-    rows += [("People", f"{len(people):,}")] if people else []
-    rows += [("Candidates", f"{len(spec.space.candidates):,}")] if spec.space.candidates else []
-    return rows + [("Constraint", text(rule)) for rule in spec.constraints]
-
-
 def parameter_rows(spec: "Spec") -> Rows:
     return [(name, described(each)) for name, each in spec.space.parameters.items()]
-
-
-def study_line(study: "Study") -> str:
-    """It fits no model, since debuggers and logs call `repr` freely."""
-    size = counted(len(study.space.names), "parameter")
-    return f"<Study {study.name!r}: {aim(study.spec)}; {size}; trials: {tally(study.trials)}>"
-
-
-def _front(study: "Study") -> tuple[str, list[str], Rows]:
-    front = study.pareto()
-    step = math.ceil(len(front) / MAX_FRONT_SHOWN)
-    some = f" ({len(front[::step])} of {len(front):,})" if step > 1 else ""
-    return f"Settings that no other beats{some}", *front_table(study, front[::step])
-
-
-def study_text(study: "Study") -> str:
-    parts = [f"Study {study.name}", aligned(study_facts(study))]
-    parts += ["Parameters", aligned(parameter_rows(study.spec))]
-    try:
-        if len(study.spec.objectives) == 1:
-            return "\n".join([*parts, estimate_text(study.best(), study)])
-        title, header, rows = _front(study)
-        return "\n".join([*parts, title, aligned([header, *rows])])
-    except NotFound as none:
-        return "\n".join([*parts, str(none)])
-
-
-def study_html(study: "Study") -> str:
-    start = _for_notebook(f"Study {study.name}", study_facts(study))
-    try:
-        if len(study.spec.objectives) == 1:
-            end, note = estimate_html(study.best(), study), ""
-        else:
-            title, header, rows = _front(study)
-            end, note = _for_notebook(title, [header, *rows]), ""
-    except NotFound as none:
-        end, note = "", str(none)
-    return start + _for_notebook("Parameters", parameter_rows(study.spec), note) + end

@@ -38,6 +38,9 @@ def _load(path: Path, storage: Storage | None, learners: tuple[Path, ...]) -> St
             test = dialin.Bandit(**tomlfile.keywords(path, keys, dialin.Bandit, storage))
             return StudyFile(test, dict(keys.get("page", {})), path.absolute())
         keywords = tomlfile.keywords(path, keys, dialin.Study, storage, ["candidates"])
+        from dialin.study.revision import LEFT_OUT_OF_A_FILE
+
+        keywords = LEFT_OUT_OF_A_FILE | keywords
         keywords["space"] = _space(path, keywords)
         keywords["learn_from"] = _earlier(path, keys.get("learn_from", ()), (*learners, path.resolve()))
         return StudyFile(dialin.Study(**keywords), dict(keys.get("page", {})), path.absolute())

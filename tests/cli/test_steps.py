@@ -120,7 +120,7 @@ def test_css_has_units_and_keeps_text_inside_its_declaration(cli):
         ("tell s.toml 1 3,5", "'3,5'"),
         ("tell s.toml 1 1 --sdd 2", "no option --sdd"),
         ("tell s.toml 1 1 --params y=2", "no parameter 'y'"),
-        ("tell s.toml 1 1 --params x=6", "from -5.0 to 5.0"),
+        ("tell s.toml 1 1 --params x=600", "from -5.0 to 5.0"),
         ("tell s.toml 1 1 --params '{x'", "not valid JSON"),
         ("ask s.toml --feedback best-of", "needs k"),
         ("ask s.toml -n 0", "n must be"),

@@ -5,13 +5,13 @@ import pytest
 from scipy import stats
 
 import dialin
-from dialin.engine.answers import Answers
-from dialin.engine.frame import Frame
-from dialin.engine.judgements import LAPSE
-from dialin.engine.priors import Noise
+from dialin.feedback.likelihood import Noise
 from dialin.gp.kernels import Matern
 from dialin.gp.process import Prior
 from dialin.gp.propagation import within
+from dialin.models.answers import Answers
+from dialin.models.frame import Frame
+from dialin.tuned import TUNED
 
 # Each kind with an answer that favours the second option, or high settings, and one that does the reverse.
 KINDS = {
@@ -109,7 +109,7 @@ def test_contradictions_leave_finite_predictions_and_a_next_question(feedback, h
 @every_kind
 def test_a_careless_answer_is_never_likelier_than_a_lapse(feedback, high, low):
     careless = statements_of(study_with(feedback, [high, low])).careless
-    assert ((careless > 0) & (careless <= LAPSE)).all()
+    assert ((careless > 0) & (careless <= TUNED.lapse)).all()
 
 
 @pytest.mark.parametrize("feedback, high, low", list(KINDS.values())[:2], ids=list(KINDS)[:2])

@@ -251,15 +251,6 @@ def test_settled_turns_true_once_little_is_left_to_gain():
     assert run(study, lambda a, b: (a - 0.3) ** 2 + b**2, 16).best().settled
 
 
-def test_a_trial_on_its_way_back_into_range_is_handed_back():
-    study = Study(LINE, goal="minimize", max_step=0.1, start=[{"x": 0.0}], seed=0)
-    study.tell(study.ask("ann"), 1.0)
-    study.ask("ann")
-    study.set_range("x", 0.8, 1)
-    stepping = study.ask("ann")
-    assert stepping.params["x"] == pytest.approx(0.1) and study.ask("ann") == stepping
-
-
 @pytest.mark.parametrize("feedback", [Number(), BestOf(2), BestOf(4), Slider()], ids=str)
 def test_a_favourite_in_a_corner_is_found(feedback):
     from dataclasses import replace

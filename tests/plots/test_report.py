@@ -1,5 +1,6 @@
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 
 import dialin
@@ -61,7 +62,11 @@ def test_a_report_never_replaces_another_kind_of_file(tmp_path):
 @pytest.mark.parametrize(
     ("options", "said", "unsaid"),
     [
-        ({"goal": "minimize", "feedback": dialin.Number(noise=0)}, "log expected improvement.", "knowledge"),
+        (
+            {"goal": "minimize", "feedback": dialin.Number(noise=0)},
+            "log expected improvement under",
+            "knowledge",
+        ),
         ({"goal": "minimize"}, "knowledge gradient", "Thurstonian"),
         ({"feedback": dialin.YesNo()}, "expectation propagation", "improvement"),
         ({"feedback": dialin.Slider()}, "qEUBO", "shared by all"),
@@ -73,7 +78,12 @@ def test_a_report_never_replaces_another_kind_of_file(tmp_path):
 )
 def test_the_methods_say_what_this_study_did(options, said, unsaid):
     study = dialin.Study({"x": (0, 1)}, seed=7, **options)
-    study.ask()
+    answers = {"yes-no": lambda x: x > 0.4, "slider": lambda x: 0.5, "number": lambda x: x + 0.3 * random()}
+    random = np.random.default_rng(0).normal
+    for _ in range(12):
+        trial = study.ask()
+        answer = answers[trial.feedback.kind](trial.options[0]["x"])
+        study.tell(trial, {"a": answer, "b": answer**2} if study.spec.named else answer)
     paragraph = methods.paragraph(study)
     assert "(seed 7)" in paragraph and said in paragraph and unsaid not in paragraph
 

@@ -51,7 +51,7 @@ def test_a_table_as_people_save_it(write, study, text):
 @pytest.mark.parametrize(
     ("text", "says"),
     [
-        (CLEAN + "\n9000,flat,1\n", "row 5: step_rate must be from"),
+        (CLEAN + "\n900000,flat,1\n", "row 5: step_rate must be from"),
         (CLEAN + "90,boot,1\n", "row 4: shoe must be one of"),
         (CLEAN + "90,flat,1O\n", "row 4: .*'1O'"),
         (CLEAN + "90,flat,#DIV/0!\n", "row 4"),

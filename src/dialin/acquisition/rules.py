@@ -91,7 +91,18 @@ class Random(Rule):
     kind = "random"
 
 
-_RULES: dict[str, type[Rule]] = {each.kind: each for each in (Auto, EI, PI, UCB, Thompson, Random)}
+@dataclass(frozen=True)
+class Custom(Rule):
+    """What a log keeps of an acquisition function."""
+
+    kind = "function"
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        pass
+
+
+_RULES: dict[str, type[Rule]] = {each.kind: each for each in (Auto, EI, PI, UCB, Thompson, Random, Custom)}
 
 
 def rule_from(written: object) -> Rule:

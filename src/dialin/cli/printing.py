@@ -20,24 +20,11 @@ def print_table(rows: Sequence[Sequence[Any]], indent: str = "") -> None:
 def print_question(trial: "Trial", space: "Space", as_json: bool) -> None:
     if as_json:
         return print_json(trial.to_json())
-    print(f"Trial {trial.id}{f' for {trial.person}' if trial.person else ''}: {_wanted(trial)}")
+    print(f"Trial {trial.id}{f' for {trial.person}' if trial.person else ''}: {trial.feedback.prompt}")
     options = [with_units(space, option) for option in trial.options]
     labels = [["", *LABELS[: len(options)]]] if len(options) > 1 else []
     rows = [[name, *(option.get(name) for option in options)] for name in space.names]
     return print_table([*labels, *(row for row in rows if any(row[1:]))], indent="  ")
-
-
-def _wanted(trial: "Trial") -> str:
-    feedback = trial.feedback.to_json()
-    return {
-        "number": "measure this",
-        "yes-no": "yes or no?",
-        "rating": f"rate this from {feedback.get('low')} to {feedback.get('high')}",
-        "best-of": "which is best? Answer with its letter, or tie",
-        "ranking": "give the letters in order, best first",
-        "marks": "mark each in order: 0 so-so, 1 better, 2 best",
-        "slider": "where is it best, from 0 (A) to 1 (B)?",
-    }[feedback["kind"]]
 
 
 def print_ending(trial: "Trial", as_json: bool, space: "Space | None" = None) -> None:

@@ -34,7 +34,7 @@ def best(
     estimate = study.best(person, typed.settings("--fixed", fixed, study.space))
     if as_json:
         return print_json(estimate.to_json())
-    return print(printing.css(study.space, estimate.params) if css else estimate_text(estimate, study))
+    return print(printing.css(study.space, estimate.params) if css else estimate_text(estimate, study.spec))
 
 
 def pareto(file: File, person: Person = None, storage: Storage = None, as_json: Json = False) -> None:

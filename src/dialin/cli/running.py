@@ -56,7 +56,7 @@ def run(
         if not as_json and len(study.spec.objectives) > 1:
             print_pareto(study, None, as_json)
         elif not as_json:
-            print(estimate_text(study.best(), study))
+            print(estimate_text(study.best(), study.spec))
     except NotFound as error:
         remark(str(error))
 

@@ -1,14 +1,17 @@
 """The commands that change a study, one step at a time."""
 
+import inspect
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from dialin.cli import typed
 from dialin.cli.common import File, Fixed, Json, Person, Storage, as_argument, open_study, print_json
 from dialin.cli.printing import print_ending, print_question
+from dialin.details import DETAILS
 from dialin.display import text
 from dialin.errors import Invalid
 from dialin.files import write_file
@@ -26,13 +29,21 @@ Block = Annotated[str | None, typer.Option(metavar="NAME", help="A day or batch 
 Params = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="The settings really used. Repeat for more.")
 ]
-Sd = Annotated[list[str] | None, typer.Option(metavar="[NAME=]SD", help="The answer's standard deviation.")]
-Gradient = Annotated[list[str] | None, typer.Option(metavar="NAME=SLOPE", help="The answer's slopes.")]
-Cost = Annotated[float | None, typer.Option(help="What the trial cost, in any one unit.")]
-Tags = Annotated[
-    list[str] | None, typer.Option("--tags", "--tag", metavar="NAME=TEXT", help="Notes to keep.")
-]
-Reason = Annotated[str | None, typer.Option(help="Why it failed.")]
+Reason = Annotated[str | None, typer.Option(help=DETAILS["reason"].about)]
+
+
+def _with_details(command: Callable[..., None]) -> Callable[..., None]:
+    """An option for each detail, in place of the command's **details."""
+    *own, _ = (signature := inspect.signature(command)).parameters.values()
+    for name, each in DETAILS.items():
+        flags, by_name = [f"--{name}", *["--tag"] * (name == "tags")], "object" in each.types
+        option = typer.Option(*flags, help=each.about, metavar="[NAME=]VALUE" if by_name else "VALUE")
+        annotation = Annotated[list[str] | None, option]
+        own.append(
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        )
+    vars(command)["__signature__"] = signature.replace(parameters=own)
+    return command
 
 
 def init(file: Annotated[Path, typer.Argument(metavar="FILE", help="A name that ends in .toml.")]) -> None:
@@ -67,19 +78,17 @@ def ask(
         print_question(trial, study.space, as_json)
 
 
+@_with_details
 def tell(
     context: typer.Context,
     file: File,
     trial_id: Id,
     answer: Answer,
-    sd: Sd = None,
     params: Params = None,
-    gradient: Gradient = None,
-    cost: Cost = None,
-    tags: Tags = None,
     person: Annotated[str | None, typer.Option(metavar="NAME", help="Refuse another person's trial.")] = None,
     storage: Storage = None,
     as_json: Json = False,
+    **details: Any,
 ) -> None:
     """Record a trial's answer."""
     study = open_study(file, storage)
@@ -88,10 +97,11 @@ def tell(
         raise Invalid(f"Trial {trial_id} was asked of {trial.person or 'nobody by name'}, not of {person}.")
     record = study.correct if context.info_name == "correct" else study.tell
     used = typed.settings("--params", params, study.space, trial.feedback.size)
-    details = typed.details(sd, gradient, cost, tags)
+    details = typed.details(details)
     print_ending(record(trial, typed.answer(trial.feedback, answer), params=used, **details), as_json)
 
 
+@_with_details
 def add(
     file: File,
     answer: Annotated[list[str], typer.Argument(metavar="ANSWER", help="As for tell, or the word failed.")],
@@ -100,13 +110,9 @@ def add(
     person: Person = None,
     feedback: Feedback = None,
     block: Block = None,
-    sd: Sd = None,
-    gradient: Gradient = None,
-    cost: Cost = None,
-    tags: Tags = None,
-    reason: Reason = None,
     storage: Storage = None,
     as_json: Json = False,
+    **details: Any,
 ) -> None:
     """Record a result that was not asked for."""
     study, written = open_study(file, storage), typed.feedback(feedback)
@@ -120,8 +126,7 @@ def add(
         person=person,
         feedback=written,
         block=block,
-        reason=reason,
-        **typed.details(sd, gradient, cost, tags),
+        **typed.details(details),
     )
     print_ending(trial, as_json)
 

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from string import ascii_uppercase as LABELS
 from typing import TYPE_CHECKING, Any
 
+from dialin.details import DETAILS
 from dialin.errors import Invalid, shown
 
 if TYPE_CHECKING:
@@ -102,12 +103,12 @@ def feedback(text: str | None) -> Any:
     return {"kind": kind} | dict(zip(names, map(number, values)))
 
 
-def details(sd: Words, gradient: Words, cost: float | None, tags: Words) -> dict[str, Any]:
+def details(given: Mapping[str, Words]) -> dict[str, Any]:
     """The keywords that go with an answer."""
-    slopes = numbers("--gradient", gradient)
-    return {
-        "sd": numbers("--sd", sd),
-        "gradient": [slopes] if isinstance(slopes, int | float) else slopes,
-        "cost": cost,
-        "tags": (_json("--tags", tags[0]) if _is_json(tags) else pairs("--tags", tags)) if tags else None,
-    }
+
+    def read(name: str, words: Sequence[str]) -> Any:
+        if "number" in DETAILS[name].types or (_is_json(words) and DETAILS[name].types == "object"):
+            return numbers(f"--{name}", words)
+        return pairs(f"--{name}", words) if DETAILS[name].types == "object" else words[-1]
+
+    return {name: read(name, words) for name, words in given.items() if words}

@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 
 from dialin.gp.fitting import Hyper
 from dialin.gp.linalg import Array, add_diagonal, cholesky, column_squares, inverse_factor, solve, whiten
-from dialin.gp.process import Belief, Mean, Process
+from dialin.gp.process import Mean, Predictive, Process
 from dialin.gp.propagation import Sites, propagate
 from dialin.gp.statements import Statements
 
@@ -112,11 +112,11 @@ class Taste(Process):
     personal: bool
     doubt: float = 0.0
 
-    def at(self, x: Array) -> Belief:
-        return _TasteBelief(self, x)
+    def at(self, x: Array) -> Predictive:
+        return _TastePredictive(self, x)
 
 
-class _TasteBelief(Belief):
+class _TastePredictive(Predictive):
     def __init__(self, taste: Taste, x: Array) -> None:
         hyper = taste.crowd.hyper
         self._taste, self._x, self._basis = taste, x, taste.crowd.basis(x)
@@ -133,7 +133,7 @@ class _TasteBelief(Belief):
         before = self._scale * self._taste.crowd.hyper.kernel.diagonal(self._x) + self._offset
         return np.asarray(before - column_squares(self._basis) + column_squares(self._open))
 
-    def covariance(self, other: Belief) -> Array:
-        assert isinstance(other, _TasteBelief)
+    def covariance(self, other: Predictive) -> Array:
+        assert isinstance(other, _TastePredictive)
         before = self._scale * self._taste.crowd.hyper.kernel(self._x, other._x) + self._offset
         return np.asarray(before - self._basis.T @ other._basis + self._open.T @ other._open)

@@ -19,6 +19,8 @@ from dialin.gp.propagation import LOG_ROOT_2PI, Sites, dense_solver, propagate
 from dialin.gp.statements import Statements
 
 _LONGEST_STEP, _WIDEST = 2.0, 25.0
+# Places in `Hyper.others`, after the noises.
+OFFSET, SHARE = -2, -1
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,15 @@ class Hyper:
 
     @property
     def noise(self) -> Array:
-        return np.asarray(np.exp(self.others[:-2]))
+        return np.asarray(np.exp(self.others[:OFFSET]))
 
     @property
     def offset(self) -> float:
-        return float(np.exp(self.others[-2]))
+        return float(np.exp(self.others[OFFSET]))
 
     @property
     def share(self) -> float:
-        return float(expit(self.others[-1]))
+        return float(expit(self.others[SHARE]))
 
     @property
     def logs(self) -> Array:
@@ -94,10 +96,10 @@ class Evidence:
         traces, products = np.zeros(count + len(hyper.others)), np.zeros((len(a), count + len(hyper.others)))
         traces[:count], products[:, :count] = self._slopes(weights, a, self._times)
         noise = data.exposure * hyper.noise
-        traces[count:-2], products[:, count:-2] = np.diagonal(weights) @ noise, a[:, None] * noise
+        traces[count:OFFSET], products[:, count:OFFSET] = np.diagonal(weights) @ noise, a[:, None] * noise
         if self._same is not None:
             by_share = self._kernel * ~self._same * (hyper.share * (1 - hyper.share))
-            for index, slope in ((-2, hyper.offset * self._same), (-1, by_share)):
+            for index, slope in ((OFFSET, hyper.offset * self._same), (SHARE, by_share)):
                 traces[index], products[:, index] = np.vdot(weights, slope), slope @ a
         whitened = root.T @ products
         return 0.5 * traces, 0.5 * whitened.T @ whitened

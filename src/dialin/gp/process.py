@@ -16,7 +16,7 @@ Mean = Callable[[Array], Array]
 _TINY = 1e-14
 
 
-class Belief(ABC):
+class Predictive(ABC):
     """What a process says of f at some points. The variance is worked out only if it is read."""
 
     mean: Array
@@ -26,15 +26,15 @@ class Belief(ABC):
     def variance(self) -> Array: ...
 
     @abstractmethod
-    def covariance(self, other: "Belief") -> Array:
-        """With another belief of the same process. A new matrix."""
+    def covariance(self, other: "Predictive") -> Array:
+        """With another predictive of the same process. A new matrix."""
 
     @property
     def sd(self) -> Array:
         return np.asarray(np.sqrt(np.maximum(self.variance, _TINY)))
 
-    def sd_against(self, one: "Belief") -> Array:
-        """Of the difference from a belief at a single point."""
+    def sd_against(self, one: "Predictive") -> Array:
+        """Of the difference from a predictive at a single point."""
         return np.asarray(
             np.sqrt(np.maximum(self.variance + one.variance - 2 * self.covariance(one)[:, 0], _TINY))
         )
@@ -49,7 +49,7 @@ class Belief(ABC):
 
 class Process(ABC):
     @abstractmethod
-    def at(self, x: Array) -> Belief: ...
+    def at(self, x: Array) -> Predictive: ...
 
     def given(self, data: Statements, noise: Array) -> "Posterior":
         """`noise` is the variance of each of the data's channels."""
@@ -65,12 +65,12 @@ class Prior(Process):
     kernel: Kernel
     mean: Mean = flat
 
-    def at(self, x: Array) -> "PriorBelief":
-        return PriorBelief(self.kernel, x, self.mean(x))
+    def at(self, x: Array) -> "PriorPredictive":
+        return PriorPredictive(self.kernel, x, self.mean(x))
 
 
 @dataclass
-class PriorBelief(Belief):
+class PriorPredictive(Predictive):
     kernel: Kernel
     x: Array
     mean: Array
@@ -79,8 +79,8 @@ class PriorBelief(Belief):
     def variance(self) -> Array:
         return self.kernel.diagonal(self.x)
 
-    def covariance(self, other: Belief) -> Array:
-        assert isinstance(other, PriorBelief)
+    def covariance(self, other: Predictive) -> Array:
+        assert isinstance(other, PriorPredictive)
         return self.kernel(self.x, other.x)
 
 
@@ -100,12 +100,12 @@ class Posterior(Process):
         terms = 0.5 * self.surprises**2 + np.log(np.diagonal(self.factor)) + LOG_ROOT_2PI
         return float(self.sites.correction - terms.sum())
 
-    def at(self, x: Array) -> "PosteriorBelief":
-        return PosteriorBelief(self, self.prior.at(x))
+    def at(self, x: Array) -> "PosteriorPredictive":
+        return PosteriorPredictive(self, self.prior.at(x))
 
 
-class PosteriorBelief(Belief):
-    def __init__(self, posterior: Posterior, before: Belief) -> None:
+class PosteriorPredictive(Predictive):
+    def __init__(self, posterior: Posterior, before: Predictive) -> None:
         self._posterior, self._before = posterior, before
         self._cross = posterior.data.contrast(posterior.before.covariance(before))
         self.mean = before.mean + posterior.alpha @ self._cross
@@ -118,8 +118,8 @@ class PosteriorBelief(Belief):
     def variance(self) -> Array:
         return np.asarray(self._before.variance - column_squares(self._explained))
 
-    def covariance(self, other: Belief) -> Array:
-        assert isinstance(other, PosteriorBelief)
+    def covariance(self, other: Predictive) -> Array:
+        assert isinstance(other, PosteriorPredictive)
         matrix = self._before.covariance(other._before)
         matrix -= self._explained.T @ other._explained
         return matrix

@@ -9,7 +9,7 @@ from dialin.errors import Invalid, finite, flag, shown, whole
 from dialin.gp import fitting
 from dialin.gp.kernels import Kernel, Linear, Matern, Pair, Polynomial, Stationary, Sum
 from dialin.gp.linalg import Array, one_thread
-from dialin.gp.process import Belief, Prior, flat
+from dialin.gp.process import Predictive, Prior, flat
 from dialin.gp.statements import Statements
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Regression:
         """The log marginal likelihood of y."""
         return self._posterior.log_evidence - len(self.y) * float(np.log(self._unit))
 
-    def _at(self, points: Array) -> Belief:
+    def _at(self, points: Array) -> Predictive:
         return self._posterior.at(points - self._origin)
 
     def predict(self, x: ArrayLike) -> tuple[Array, Array]:
@@ -62,15 +62,15 @@ class Regression:
         mean, sd = np.empty((2, len(points)))
         with one_thread():
             for start in range(0, len(points), _CHUNK):
-                belief = self._at(points[part := slice(start, start + _CHUNK)])
-                mean[part], sd[part] = belief.mean, belief.sd
+                predictive = self._at(points[part := slice(start, start + _CHUNK)])
+                mean[part], sd[part] = predictive.mean, predictive.sd
         return self.mean + self._unit * mean, self._unit * sd
 
     def covariance(self, x: ArrayLike) -> Array:
         """The function's joint covariance at these points."""
         with one_thread():
-            belief = self._at(_few(_points(x, self.x.shape[1])))
-            return self._unit**2 * belief.covariance(belief)
+            predictive = self._at(_few(_points(x, self.x.shape[1])))
+            return self._unit**2 * predictive.covariance(predictive)
 
     def sample(self, x: ArrayLike, n: int = 1, seed: int | np.random.Generator | None = None) -> Array:
         """`n` independent draws of the function at these points, one in each row. A `seed` repeats them."""

@@ -5,24 +5,23 @@ So an exception from the executor itself is never about the settings.
 
 import pickle
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
+
+from dialin.details import Details
 
 Job = Callable[[int, dict[str, Any]], Any]
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Details):
     """What a function returns to `minimize` or `maximize` to give more than its value.
 
     Args:
         value: A number, or a dict by outcome.
-        sd: The value's standard error, or a dict of them by outcome.
-        gradient: The objective's slope along the real parameters.
-        cost: What the trial cost, above 0.
+        sd, gradient, cost, tags: As for `Study.tell`.
         params: The settings that were really used, where they differ.
-        tags: Your own notes, as JSON.
 
     `Study.tell` checks these, and one that it refuses fails the trial.
 
@@ -35,11 +34,7 @@ class Result:
 
     value: Any
     _: KW_ONLY
-    sd: float | Mapping[str, float] | None = None
-    gradient: Mapping[str, float] | Sequence[float] | None = None
-    cost: float | None = None
     params: Mapping[str, Any] | None = None
-    tags: Mapping[str, Any] | None = None
 
 
 class WorkerLost(BaseException):

@@ -13,6 +13,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
+from dialin.details import DETAILS
 from dialin.errors import Error, Invalid, finite, hint, shown, table
 from dialin.loop.attempt import Result, WorkerLost
 from dialin.records import Spec
@@ -111,7 +112,7 @@ class Program:
             raise Invalid(f"The program's last line is not JSON ({error}); got {shown(line)}.") from None
         if "answer" not in keys or "answer" in self._spec.signs:
             return Result(keys)
-        table("The program's result", keys, ["answer", "sd", "gradient", "cost", "params", "tags"])
+        table("The program's result", keys, ["answer", "params", *DETAILS])
         return Result(keys.pop("answer"), **keys)
 
 

@@ -139,14 +139,14 @@ class Run:
     def _record(self, trial: Trial, outcome: Result | Raised) -> Trial | None:
         if isinstance(outcome, Raised):
             return self._fail(trial, outcome.error)
-        details = dict(vars(outcome))
+        details = {name: each for name, each in vars(outcome).items() if each is not None or name == "value"}
         answer = _single(details.pop("value"))
         try:
             ended = self._study.tell(trial, answer, **details)
         except Invalid as error:
             return self._fail(trial, error)
         except Conflict:  # another process took it for interrupted, and finished first
-            params = trial.params | dict(details.pop("params") or {})
+            params = trial.params | dict(details.pop("params", {}))
             ended = self._study.add(params, answer, **details)
         self._failures, self._any_answer = None, True
         return ended

@@ -13,7 +13,7 @@ from dialin.errors import Invalid, NotFound, shown
 from dialin.files import BLANK_SEAL, is_sealed, sealed, write_file
 from dialin.plots import methods, plot, summary
 from dialin.records import Trial
-from dialin.study import Study
+from dialin.study import Study, printing
 
 # Each person's best takes a model of its own.
 MAX_BESTS = 200
@@ -51,7 +51,7 @@ def html(study: Study) -> str:
     }
     body = "\n".join(f"<section><h2>{title}</h2>{part}</section>" for title, part in sections.items() if part)
     facts = "".join(
-        f"<div><dt>{name}</dt><dd>{escape(fact)}</dd></div>" for name, fact in display.study_facts(study)
+        f"<div><dt>{name}</dt><dd>{escape(fact)}</dd></div>" for name, fact in printing.study_facts(study)
     )
     return f"""<!doctype html>
 <html lang="en">
@@ -100,7 +100,7 @@ def _wide(name: str, header: list[str], rows: display.Rows) -> str:
 
 def _front(study: Study) -> str:
     try:
-        return _wide("The front", *display.front_table(study, study.pareto()))
+        return _wide("The front", *printing.front_table(study, study.pareto()))
     except NotFound:
         return ""
 

@@ -1,35 +1,19 @@
 """A paragraph for a paper: what was done in this study, and nothing that was not."""
 
+from collections import Counter
 from importlib.metadata import version
 
 from dialin import display
 from dialin.display import counted
+from dialin.errors import NotFound
 from dialin.records import Spec, Trial
 from dialin.study import Study
-
-_RULES = {
-    "ei": "expected improvement (margin {margin:g})",
-    "pi": "the probability of improvement (margin {margin:g})",
-    "ucb": "the upper confidence bound (weight {weight:g})",
-    "thompson": "Thompson sampling",
-}
 
 
 def paragraph(study: Study) -> str:
     spec, trials = study.spec, study.trials
     answered = [trial for trial in trials if trial.state == "answered"]
-    sentences = [*_design(spec, trials, answered), *_model(study, answered), *_choice(study, trials)]
-    return " ".join([*sentences, _reported(spec), "Intervals are 95% credible intervals for the true value."])
-
-
-def _reported(spec: Spec) -> str:
-    if len(spec.objectives) > 1:
-        return (
-            "The reported front holds the tried settings that no other beats on every objective, and the "
-            "reported best is the one on it that gives up least on any."
-        )
-    seen = "the best result seen where results are exact or very few, and otherwise "
-    return f"The reported best is {seen * (spec.feedback.kind == 'number')}the model's best."
+    return " ".join([*_design(spec, trials, answered), *_choice(spec, trials), *_estimates(study, answered)])
 
 
 def _design(spec: Spec, trials: list[Trial], answered: list[Trial]) -> list[str]:
@@ -47,7 +31,7 @@ def _design(spec: Spec, trials: list[Trial], answered: list[Trial]) -> list[str]
     if others := {
         trial.feedback.kind: trial.feedback for trial in answered if trial.feedback != spec.feedback
     }:
-        sentences.append(f"Some trials asked for {', or '.join(map(display.asked_for, others.values()))}.")
+        sentences.append(f"Some trials asked for {', or '.join(each.asked_for for each in others.values())}.")
     if added := sum(not trial.asked for trial in trials):
         sentences.append(f"{counted(added, 'trial was', 'trials were')} added, not proposed by dialin.")
     if changed := sum(bool(trial.earlier_answers) for trial in trials):
@@ -55,17 +39,15 @@ def _design(spec: Spec, trials: list[Trial], answered: list[Trial]) -> list[str]
     return sentences
 
 
-def _model(study: Study, answered: list[Trial]) -> list[str]:
-    spec, kinds = study.spec, {trial.feedback.kind for trial in answered} or {study.spec.feedback.kind}
-    each = "Each outcome was" if len(spec.signs) > 1 else "The answers were"
+def _estimates(study: Study, answered: list[Trial]) -> list[str]:
+    try:
+        spec, (models, reported) = study.spec, study.engine.account(study.journal.snapshot())
+    except NotFound:
+        return []
     sentences = [
-        f"{each} modelled by one latent Gaussian process, with a Matérn 5/2 or RBF kernel that has a "
-        "lengthscale for each parameter, plus a quadratic trend. Its hyperparameters were fitted by marginal "
-        "likelihood with priors."
+        f"Estimates{f' of {outcome}' * spec.named} come from {model}." for outcome, model in models.items()
     ]
-    if (surrogate := study.surrogate) is not None and kinds == {"number"}:
-        sentences = [f"{each} modelled by a scikit-learn {type(surrogate).__name__}."]
-    if kinds - {"number"}:
+    if any(trial.feedback.kind != "number" for trial in answered):
         sentences.append(
             "Judgements entered as Thurstonian (probit) statements with a lapse rate, and the posterior was "
             "found by expectation propagation."
@@ -85,20 +67,20 @@ def _model(study: Study, answered: list[Trial]) -> list[str]:
         "Gradients were used where given.": any(trial.gradient for trial in answered),
         "Earlier studies were used as far as they agreed.": study.learns_from,
     }
-    return sentences + [sentence for sentence, applies in extras.items() if applies]
+    sentences += [sentence for sentence, applies in extras.items() if applies]
+    return [*sentences, reported, "Intervals are 95% credible intervals for the true value."]
 
 
-def _choice(study: Study, trials: list[Trial]) -> list[str]:
-    spec = study.spec
-    if not any(trial.asked for trial in trials):
+def _choice(spec: Spec, trials: list[Trial]) -> list[str]:
+    if not (asked := Counter((trial.strategy, trial.model) for trial in trials if trial.asked)):
         return []
-    if spec.acquisition.kind == "random":
-        sentences = ["Trials were proposed at random, as a control."]
-    else:
-        first = [counted(len(spec.start), "given start")] if spec.start else []
-        first += ["an opening spread over the space"] * (spec.feedback.size == 1)
-        opening = f"After {' and '.join(first)}, trials" if first else "Trials"
-        sentences = [f"{opening} were proposed by {_rule(study)}."]
+    ways = [
+        f"{strategy or 'a method that the log does not name'}{f' under {model}' * bool(model)} "
+        f"({counted(count, 'trial')})"
+        for (strategy, model), count in asked.items()
+    ]
+    sentences = [f"Trials were proposed by {', and by '.join(ways)}."]
+    if any(model for _, model in asked):
         if any(trial.state == "failed" for trial in trials):
             sentences.append("A second model learned where trials fail, and those settings were avoided.")
         if sum(trial.cost is not None for trial in trials) > 1:
@@ -111,20 +93,3 @@ def _choice(study: Study, trials: list[Trial]) -> list[str]:
         who = which or f"none of {', '.join(spec.max_step)}"
         sentences.append(f"Between a person's trials, {who} moved by more than {steps[-1]:.0%} of its range.")
     return sentences
-
-
-def _rule(study: Study) -> str:
-    spec = study.spec
-    if study.scorer is not None:
-        return "a custom acquisition function"
-    if spec.acquisition.kind != "auto":
-        return _RULES[spec.acquisition.kind].format(**spec.acquisition.to_json())
-    if len(spec.objectives) > 1:
-        return "expected hypervolume improvement"
-    if spec.feedback.size > 1:
-        return "the expected utility of the best option (qEUBO)"
-    if spec.feedback.kind != "number":
-        return "the knowledge gradient"
-    if getattr(spec.feedback, "noise", None) == 0:
-        return "log expected improvement"
-    return "log expected improvement while results looked exact, and otherwise the knowledge gradient"

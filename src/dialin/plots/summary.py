@@ -110,16 +110,6 @@ def answer_cells(spec: Spec, trial: Trial, given: Any) -> list[str]:
 def _in_words(spec: Spec, trial: Trial, given: Any) -> str:
     if given is None:
         return ""
-    labelled = trial.feedback.labelled(given)
-    match trial.feedback.kind:
-        case "yes-no":
-            return "yes" if given else "no"
-        case "ranking":
-            return " › ".join(labelled)
-        case "marks":
-            return ", ".join(f"{label} {mark}" for label, mark in zip(LABELS, given))
-        case "slider":
-            return f"{given:.0%} from A to B"
-        case "rating" if trial.feedback != spec.feedback:
-            return f"{given} ({display.asked_for(trial.feedback)})"
-    return display.text(labelled)
+    words = display.text(trial.feedback.in_words(given))
+    is_bare = words.lstrip("-").isdigit() and trial.feedback.kind != "number"
+    return f"{words} ({trial.feedback.asked_for})" if is_bare and trial.feedback != spec.feedback else words

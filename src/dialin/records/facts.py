@@ -1,19 +1,18 @@
 """A caller's input, checked and turned into the facts of an event."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from dialin.errors import Invalid, finite, identifier, listed, one_of, plain, shown, table
+from dialin.details import DETAILS
+from dialin.errors import Invalid, identifier, listed, one_of, shown, table
 from dialin.feedback import MAX_OPTIONS, Feedback, Number
-from dialin.records.history import DETAILS, History
+from dialin.records.history import History
 from dialin.space import Category, Params
 from dialin.space.parameters import Range
 from dialin.space.region import region_of
 
-MAX_TAGS, MAX_REASON = 10_000, 1000
 _STATES = ["answered", "failed", "skipped", "pending"]
 
 
@@ -45,25 +44,14 @@ def result_facts(
     if "params" in given:
         changes = _one_for_each_option("params", given["params"], feedback)
         used = [
-            history.space.check("params", {**old, **table("params", new)})
-            for old, new in zip(options, changes)
+            _as_run(history, {**old, **table("params", new)}, facts) for old, new in zip(options, changes)
         ]
         if used != options:
             facts["options"] = options = used
-    if not isinstance(feedback, Number) and (misplaced := sorted(given.keys() & {"sd", "gradient"})):
-        raise Invalid(f"{misplaced[0]} goes with a number; this trial's feedback is {feedback}.")
-    if "sd" in given:
-        facts["sd"] = spec.check_sd(given["sd"])
-    if "gradient" in given:
-        facts["gradient"] = spec.check_gradient(given["gradient"], options[0])
-    if "cost" in given:
-        facts["cost"] = finite("cost", given["cost"])
-        if facts["cost"] <= 0:
-            raise Invalid(f"cost must be above 0; got {facts['cost']}.")
-    if "tags" in given:
-        facts["tags"] = _tags(given["tags"])
-    if "reason" in given:
-        facts["reason"] = str(given["reason"])[:MAX_REASON]
+    for name in given.keys() & DETAILS:
+        if DETAILS[name].needs_a_number and not isinstance(feedback, Number):
+            raise Invalid(f"{name} goes with a number; this trial's feedback is {feedback}.")
+        facts[name] = DETAILS[name].check(given[name], spec, options[0])
     return facts
 
 
@@ -74,14 +62,29 @@ def added_facts(
     details = dict(table("add", keywords, ["person", "feedback", "block", "key", "state", *DETAILS]))
     written, state = details.pop("feedback", None), check_state(details.pop("state", None), _STATES)
     feedback = history.spec.feedback if written is None else history.spec.check_feedback(written)
-    options = [
-        history.space.check("params", each) for each in _one_for_each_option("params", settings, feedback)
-    ]
     question: dict[str, Any] = {
         name: name_or_none(name, details.pop(name, None)) for name in ("person", "block", "key")
     }
+    options = [
+        _as_run(history, each, question) for each in _one_for_each_option("params", settings, feedback)
+    ]
     question |= {"options": options, "feedback": None if written is None else feedback.to_json()}
     return question, result_facts(history, options, feedback, state, answer, details)
+
+
+def _as_run(history: History, params: object, facts: dict[str, Any]) -> Params:
+    """Settings that were really used. They may lie outside the ranges, and then the facts say so."""
+    space = history.space
+    try:
+        return space.check("params", params)
+    except Invalid:
+        beyond = {
+            name: (each.check_beyond(name, value),) * 2
+            for name, value in table("params", params, space.parameters).items()
+            if isinstance(each := space[name], Range)
+        }
+    facts["outside"] = True
+    return space.covering(beyond).check("params", params)
 
 
 def range_facts(history: History, name: str, low: object, high: object, person: str | None) -> dict[str, Any]:
@@ -113,14 +116,3 @@ def _one_for_each_option(field: str, settings: object, feedback: Feedback) -> li
     if len(options) != feedback.size:
         raise Invalid(f"{feedback} goes with {feedback.size} option(s); {field} has {len(options)}.")
     return options
-
-
-def _tags(tags: object) -> Any:
-    values = {name: plain(value) for name, value in table("tags", tags).items()}
-    try:
-        text = json.dumps(values, allow_nan=False)
-    except (TypeError, ValueError, RecursionError):
-        raise Invalid("tags must hold only text, finite numbers, booleans, lists and dicts.") from None
-    if len(text) > MAX_TAGS:
-        raise Invalid(f"tags may take {MAX_TAGS:,} characters as JSON; got {len(text):,}.")
-    return json.loads(text)

@@ -7,26 +7,29 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any
 
+from dialin.details import DETAILS
 from dialin.errors import NotFound, StorageError, shown
-from dialin.feedback import Slider, feedback_from
+from dialin.feedback import feedback_from
 from dialin.records.spec import Spec
 from dialin.records.trial import Trial, amended
 from dialin.space import Params, Ranges, Space
-from dialin.space.line import Line
+from dialin.space.interpolation import Interpolation
 from dialin.space.parameters import Range
 
 Event = dict[str, Any]
 
 EVENT_VERSION = 1
-DETAILS = ("sd", "gradient", "cost", "tags", "reason")
+_AS_ASKED = ("person", "block", "key", "fixed", "strategy", "model")
 
 
 @dataclass(frozen=True)
-class Lesson:
+class SourceTask:
     """The answers of an earlier study. Its people are numbered, not named."""
 
     sign: int
     trials: list[Trial]
+    # None for the first objective.
+    outcome: str | None = None
 
 
 class History:
@@ -37,8 +40,6 @@ class History:
     def __init__(self) -> None:
         self.length = 0
         self.last_id = 0
-        # The last trial's id when the spec or a range last changed.
-        self.last_id_at_edit = 0
         self.trials: dict[int, Trial] = {}
         # Those that are no longer pending, in the order that they ended.
         self.ended: dict[int, Trial] = {}
@@ -46,13 +47,15 @@ class History:
         self.ids_by_person: dict[str | None, list[int]] = {}
         self.ids_by_key: dict[str, int] = {}
         self.set_ranges: dict[str | None, Ranges] = {}
-        self.lessons: list[Lesson] = []
+        self.sources: list[SourceTask] = []
         # By person: the digest of the proof that they first joined with.
         self.claims: dict[str, str] = {}
         # By person: their steps through the study's protocol, such as consent, in order.
         self.steps: dict[str, tuple[Event, ...]] = {}
         self.has_erasures = False
-        self._ranges_were_erased = False
+        # By trial: the starts that it stands for, as they were written.
+        self.starts_held: dict[int, list[Params]] = {}
+        self._was_erased = False
 
     def snapshot(self) -> "History":
         """A copy that later events leave alone."""
@@ -72,6 +75,14 @@ class History:
     def trials_of(self, person: str | None) -> list[Trial]:
         return [self.trials[trial_id] for trial_id in self.ids_by_person.get(person, ())]
 
+    def answered(self, outcome: str) -> list[Trial]:
+        """The answers about that outcome, in the order given."""
+        trials = [trial for trial in self.ended.values() if trial.state == "answered"]
+        if not self.spec.named:
+            return trials
+        judged_too = outcome == self.spec.objectives[0]
+        return [t for t in trials if (outcome in t.answer if isinstance(t.answer, dict) else judged_too)]
+
     def ranges(self, person: str | None = None, fixed: Params | None = None) -> Ranges:
         pinned = {name: (value, value) for name, value in (fixed or {}).items()}
         return (
@@ -82,7 +93,8 @@ class History:
         )
 
     def apply(self, event: Event) -> None:
-        if self._ranges_were_erased and "options" in event:  # others may have used a forgotten person's range
+        # After an erasure, a trial may lie in a range that only the forgotten person's events made.
+        if "outside" in event or (self._was_erased and "options" in event):
             self.space = _covering(self.space, event["options"])
         match event["type"]:
             case "spec" if event["version"] <= EVENT_VERSION:
@@ -96,14 +108,14 @@ class History:
             case "range":
                 self._set_range(event["name"], (event["low"], event["high"]), event.get("person"))
             case "lessons":
-                self.lessons = [self._lesson(study) for study in event["studies"]]
+                self.sources = [self._source(study) for study in event["studies"]]
             case "claim":
-                self.claims[event["person"]] = event.get("digest") or digest(event["proof"])
+                self.claims[event["person"]] = event.get("digest", "")
             case "step":
                 self.steps[event["person"]] = (*self.steps.get(event["person"], ()), event)
             case "erased":
                 self.last_id = max(self.last_id, event.get("id", 0))
-                self._ranges_were_erased |= "id" not in event
+                self._was_erased = True
             case "erasure":
                 self.has_erasures = True
             case _:
@@ -111,18 +123,26 @@ class History:
         self.length += 1
 
     def _revise(self, spec: Spec) -> None:
-        self.last_id_at_edit = self.last_id
-        if self.length:  # an edit to a parameter outranks the ranges set for it earlier
-            same = {
-                n for n, each in spec.space.parameters.items() if self.spec.space.parameters.get(n) == each
-            }
-            self.set_ranges = {
-                person: {name: ends for name, ends in ranges.items() if name in same}
-                for person, ranges in self.set_ranges.items()
-            }
+        self.set_ranges = {person: self.ranges_after(spec.space, person)[0] for person in self.set_ranges}
         self.spec, self.space = spec, covering_trials(spec.space, self.trials.values())
         for ranges in self.set_ranges.values():
             self.space = self.space.covering(ranges)
+
+    def ranges_after(self, space: Space, person: str | None) -> tuple[Ranges, list[str]]:
+        """The ranges set for a person once the space is edited, and the names of those that no longer fit.
+
+        An edit to a parameter's own range replaces the one set for everyone, and cuts a person's own to fit.
+        """
+        kept, lost = {}, []
+        for name, ends in self.set_ranges[person].items():
+            old, new = self.spec.space[name], space.parameters.get(name)
+            if new and new.extent == old.extent:
+                kept[name] = ends
+            elif person is not None and new and (cut := new.cut(*ends)):
+                kept[name] = cut
+            elif person is not None:
+                lost.append(name)
+        return kept, lost
 
     def _trial(self, trial_id: int, event: Event) -> Trial:
         feedback = feedback_from(event["feedback"]) if "feedback" in event else self.spec.feedback
@@ -130,10 +150,10 @@ class History:
             trial_id,
             event["options"],
             feedback,
-            Line(self.space, self.spec.rule_texts) if isinstance(feedback, Slider) else None,
+            Interpolation(self.space, self.spec.rule_texts) if feedback.geometry.axes else None,
             asked=event.get("asked", False),
             asked_at=_time(event),
-            **{name: event[name] for name in ("person", "block", "key", "fixed") if name in event},
+            **{name: event[name] for name in _AS_ASKED if name in event},
         )
 
     def _begin(self, event: Event) -> None:
@@ -141,6 +161,8 @@ class History:
         self.trials[trial.id] = self.pending[trial.id] = trial
         self.last_id = trial.id
         self.ids_by_person.setdefault(trial.person, []).append(trial.id)
+        if "starts" in event:
+            self.starts_held[trial.id] = event["starts"]
         if trial.key is not None:
             self.ids_by_key[trial.key] = trial.id
 
@@ -171,16 +193,15 @@ class History:
         )
 
     def _set_range(self, name: str, ends: tuple[Any, Any], person: str | None) -> None:
-        self.last_id_at_edit = self.last_id
         self.set_ranges[person] = self.set_ranges.get(person, {}) | {name: ends}
         self.space = self.space.covering({name: ends})
 
-    def _lesson(self, study: Mapping[str, Any]) -> Lesson:
+    def _source(self, study: Mapping[str, Any]) -> SourceTask:
         trials = [
             amended(self._trial(0, each), state="answered", answer=each["answer"], sd=each.get("sd"))
             for each in study["trials"]
         ]
-        return Lesson(study["sign"], trials)
+        return SourceTask(study["sign"], trials, study.get("outcome"))
 
 
 def digest(proof: str) -> str:

@@ -10,7 +10,20 @@ from dialin.space.parameters import Array
 
 @dataclass(frozen=True)
 class Estimate:
-    """Recommended settings. `value` and its 95% interval are dicts where `goal` names outcomes."""
+    """Recommended settings. `to_json()` gives them as the HTTP API does.
+
+    Attributes:
+        params: the settings to use.
+        value, low, high: the true value expected there, with its 95% interval. Dicts, where `goal` names
+            outcomes.
+        tried: whether these very settings were tried.
+        settled: whether more trials are unlikely to gain much.
+
+    Example:
+        >>> best = dialin.minimize(lambda x: x, {"x": (0, 1)}, trials=5).best()
+        >>> best.low <= best.value <= best.high
+        True
+    """
 
     params: Params
     value: Any
@@ -28,7 +41,17 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Prediction:
-    """The true value at each setting, in the user's units and sign, with its 95% interval."""
+    """The true value at some settings, in your units and sign. `to_json()` gives it as the HTTP API does.
+
+    Attributes:
+        mean, sd: arrays with an entry for each setting: the value, and the doubt about it.
+        low, high: its 95% interval.
+
+    Example:
+        >>> study = dialin.minimize(lambda x: x, {"x": (0, 1)}, trials=5)
+        >>> study.predict([{"x": 0.1}, {"x": 0.9}]).mean.shape
+        (2,)
+    """
 
     mean: Array
     sd: Array

@@ -1,14 +1,14 @@
-"""A study's settings, checked. The JSON form has the keys of a study file."""
+"""A study's options, checked. The JSON form has the keys of a study file."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
-from dialin.acquisition.rules import rule_from
+from dialin.acquisition.rules import Auto, Custom, Rule, rule_from
 from dialin.errors import Invalid, finite, flag, label, listed, one_of, shown, table, whole
-from dialin.feedback import Feedback, Number, Slider, feedback_from
+from dialin.feedback import Feedback, Number, feedback_from
 from dialin.space import Candidates, Category, Params, Space
 from dialin.space.constraints import MAX_CONSTRAINTS, parse
 from dialin.space.region import region_of
@@ -18,62 +18,74 @@ MAX_OUTCOMES, MAX_OBJECTIVES, MAX_STARTS = 50, 6, 10_000
 _SIGNS = {"maximize": 1, "minimize": -1, "track": 0}
 
 
-class Spec:
-    def __init__(
-        self,
-        space: Mapping[str, Any] | Candidates,
-        *,
-        goal: str | Mapping[str, str] | None,
-        feedback: object,
-        constraints: object,
-        start: object,
-        max_step: object,
-        acquisition: object,
-        pool: object,
-        drift: object,
-        seed: object,
-    ) -> None:
-        self.space = Space(space)
-        self.goal = _goal(goal, self.space)
-        goals = self.goal if isinstance(self.goal, dict) else {SOLE_OUTCOME: self.goal or "maximize"}
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Options:
+    """`Study` describes each. One that a stored study lacks takes its default."""
+
+    goal: Any = None
+    feedback: Feedback = field(default=Number())
+    constraints: Sequence[str] = ()
+    start: Sequence[Params] = ()
+    max_step: Any = None
+    acquisition: Rule = field(default=Auto())
+    # The name of its class. Like an acquisition function, it is code, which a log cannot hold.
+    surrogate: str | None = None
+    pool: bool = True
+    drift: bool = False
+    seed: int = 0
+
+
+OPTIONS = [each.name for each in fields(Options)]
+
+
+class Spec(Options):
+    """A space and its options, each in its plain form."""
+
+    def __init__(self, space: Space, **options: Any) -> None:
+        super().__init__(**options)
+        self.space, checked = space, vars(self)
+        checked["goal"] = goal = _goal(self.goal, space)
+        # Whether answers are dicts by outcome.
+        self.named = isinstance(goal, dict)
+        goals = goal if isinstance(goal, dict) else {SOLE_OUTCOME: goal or "maximize"}
         self.signs = {outcome: _SIGNS[each] for outcome, each in goals.items()}
         self.objectives = [outcome for outcome, sign in self.signs.items() if sign]
         if not 0 < len(self.objectives) <= MAX_OBJECTIVES:
             raise Invalid(f"goal needs 1 to {MAX_OBJECTIVES} outcomes to minimize or maximize; got {goal}.")
-        self.feedback = self.check_feedback(feedback)
-        self.constraints = listed("constraints", constraints, MAX_CONSTRAINTS)
-        self.rules, self.limits = parse(self.constraints, self.space, self.signs if self.named else ())
+        checked.update(
+            acquisition=rule_from(self.acquisition),
+            constraints=listed("constraints", self.constraints, MAX_CONSTRAINTS),
+            start=[space.check("Each start", params) for params in listed("start", self.start, MAX_STARTS)],
+            max_step=self._max_step(self.max_step),
+            pool=flag("pool", self.pool),
+            drift=flag("drift", self.drift),
+            seed=whole("seed", self.seed, 0, 2**64),
+        )
+        checked["feedback"] = self.check_feedback(self.feedback)
+        self.rules, self.limits = parse(self.constraints, space, self.signs if self.named else ())
         self.rule_texts = tuple(dict.fromkeys(rule.text for rule in self.rules))
-        self.start = [self.space.check("Each start", params) for params in listed("start", start, MAX_STARTS)]
-        self.max_step = self._max_step(max_step)
-        self.acquisition = rule_from(acquisition)
-        self.pool, self.drift = flag("pool", pool), flag("drift", drift)
-        self.seed = whole("seed", seed, 0, 2**64)
-
-    @property
-    def named(self) -> bool:
-        """Whether answers are dicts by outcome."""
-        return isinstance(self.goal, dict)
+        if self.surrogate and not isinstance(self.feedback, Number):
+            raise Invalid(f"surrogate is for numbers; the feedback is {self.feedback}.")
+        if isinstance(self.acquisition, Custom) and self.feedback.size > 1:
+            raise Invalid(f"An acquisition function scores one option; the feedback is {self.feedback}.")
 
     @classmethod
     def from_json(cls, keys: Mapping[str, Any]) -> "Spec":
         keys = dict(keys)
-        if "candidates" in keys:
-            keys["space"] = Candidates.from_columns(keys.pop("candidates"))
-        return cls(**keys)
+        written = (
+            Candidates.from_columns(keys.pop("candidates")) if "candidates" in keys else keys.pop("space")
+        )
+        return cls(Space(written), **keys)
+
+    def options(self) -> dict[str, Any]:
+        return {name: _written(getattr(self, name)) for name in OPTIONS}
 
     def to_json(self) -> dict[str, Any]:
-        return self.space.to_json() | {
-            "goal": self.goal,
-            "feedback": self.feedback.to_json(),
-            "constraints": self.constraints,
-            "start": self.start,
-            "max_step": self.max_step or None,
-            "acquisition": self.acquisition.to_json(),
-            "pool": self.pool,
-            "drift": self.drift,
-            "seed": self.seed,
-        }
+        return self.space.to_json() | self.options()
+
+    def feedback_of(self, outcome: str) -> Feedback:
+        """What that outcome's figures are in. A judgement is about the first objective."""
+        return self.feedback if outcome == self.objectives[0] else Number()
 
     def check_feasible(self) -> None:
         region = region_of(self.space, self.rules, self.space.ranges())
@@ -90,8 +102,9 @@ class Spec:
                 raise Invalid('goal is needed when the answer is a number: "minimize" or "maximize".')
         elif len(self.objectives) > 1:
             raise Invalid(f"With several objectives the feedback must be numbers; got {feedback}.")
-        if isinstance(feedback, Slider) and self.space.candidates is not None:
-            raise Invalid("A Slider needs settings in between, which Candidates lacks. Use BestOf(k).")
+        if feedback.geometry.axes and self.space.candidates is not None:
+            name = type(feedback).__name__
+            raise Invalid(f"A {name} needs settings in between, which Candidates lacks. Use BestOf(k).")
         return feedback
 
     def check_answer(self, feedback: Feedback, answer: object) -> Any:
@@ -108,24 +121,6 @@ class Spec:
         if missing := [name for name in needed if name not in table("The answer", answer, self.signs)]:
             raise Invalid(f"The answer needs a number for {shown(missing)} too; got {shown(answer)}.")
         return answer
-
-    def check_sd(self, sd: object) -> float | dict[str, float]:
-        if isinstance(sd, Mapping):
-            return {name: _not_negative(value) for name, value in table("sd", sd, self.signs).items()}
-        if len(self.signs) > 1:
-            raise Invalid(f"With several outcomes, sd must be a dict by outcome; got {shown(sd)}.")
-        return _not_negative(sd)
-
-    def check_gradient(self, gradient: object, params: Params) -> dict[str, float]:
-        if len(self.objectives) > 1:
-            raise Invalid("gradient needs a study with one objective.")
-        smooth = [name for name in params if self.space[name].count == math.inf]
-        if not isinstance(gradient, Mapping):
-            if len(slopes := listed("gradient", gradient)) != len(smooth):
-                raise Invalid(f"gradient needs a slope for each of {shown(smooth)}; got {shown(gradient)}.")
-            gradient = dict(zip(smooth, slopes))
-        slopes_by_name = table("gradient (for real ranges only)", gradient, smooth)
-        return {name: finite(f"The gradient for {name}", slope) for name, slope in slopes_by_name.items()}
 
     def _max_step(self, written: object) -> dict[str, float]:
         if written is None:
@@ -146,10 +141,10 @@ class Spec:
         return steps
 
 
-def _not_negative(sd: object) -> float:
-    if (number := finite("sd", sd)) < 0:
-        raise Invalid(f"sd must be 0 or more; got {number}.")
-    return number
+def _written(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _written(each) for name, each in value.items()} or None
+    return value.to_json() if hasattr(value, "to_json") else value
 
 
 def _goal(written: object, space: Space) -> str | dict[str, str] | None:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from dialin.details import Details
 from dialin.errors import Invalid
-from dialin.feedback import BestOf, Feedback, Marks, Ranking, Slider
+from dialin.feedback import Feedback
 from dialin.space import Params
-from dialin.space.line import Line
+from dialin.space.interpolation import Interpolation
 
 State = Literal["pending", "answered", "failed", "skipped"]
 
@@ -16,56 +17,74 @@ _NESTED = {list, dict, tuple}
 
 
 @dataclass(frozen=True)
-class Trial:
-    """A trial as it stood when it was read. `options` holds what was really used."""
+class Trial(Details):
+    """A copy of one trial as it stood when it was read.
+
+    Attributes:
+        id: counts from 1.
+        options: the settings of each option, as really used.
+        feedback: the kind of answer that it takes.
+        line: what works out `at`; None where there is nothing between the options.
+        state: "pending", "answered", "failed" or "skipped".
+        answer: with options by index.
+        person, block, key, fixed: as asked or added.
+        sd, gradient, cost, tags, reason: as told.
+        suggested: the options that were asked, where `tell` reported others.
+        earlier_answers: what `correct` and `undo` replaced, oldest first.
+        asked: False for a trial from `add`.
+        strategy, model: what proposed it, and from which model, in words.
+        asked_at, answered_at: `datetime`s in UTC.
+
+    Example:
+        >>> trial = dialin.Study({"x": (0, 1)}, goal="minimize").ask()
+        >>> trial
+        Trial(id=1, params={'x': 0.5}, state='pending')
+    """
 
     id: int
     options: list[Params]
     feedback: Feedback
-    line: Line | None = field(default=None, compare=False)
+    line: Interpolation | None = field(default=None, compare=False)
     state: State = "pending"
     answer: Any = None
     person: str | None = None
     block: str | None = None
     key: str | None = None
     fixed: Params | None = None
-    sd: float | dict[str, float] | None = None
-    gradient: dict[str, float] | None = None
-    cost: float | None = None
-    tags: dict[str, Any] | None = None
-    reason: str | None = None
-    # What was asked, where `tell` reported other settings.
     suggested: list[Params] | None = None
-    # What `correct` and `undo` replaced, oldest first.
     earlier_answers: tuple[Any, ...] = ()
-    # False for a result that was added.
     asked: bool = True
+    strategy: str | None = None
+    model: str | None = None
     asked_at: datetime | None = None
     answered_at: datetime | None = None
 
     @property
     def params(self) -> Params:
+        """The settings of the only option. It raises `Invalid` where there are several."""
         if len(self.options) > 1:
             raise _NoParams(f"Trial {self.id} shows {len(self.options)} options; read trial.options.")
         return self.options[0]
 
-    def at(self, t: float) -> Params:
-        """The settings at position t of a slider."""
+    def at(self, t: Any) -> Params:
+        """The settings at a position of a slider or a plane.
+
+        Args:
+            t: from 0 to 1 on a slider; (u, v) on a plane.
+
+        Raises:
+            Invalid: for any other kind of feedback.
+        """
         if self.line is None:
-            raise Invalid(f"Trial {self.id} is not a slider; read trial.options.")
-        return self.line.between(self.options[0], self.options[1], self.feedback.check(t))
+            raise Invalid(f"Trial {self.id} is not a slider or a plane; read trial.options.")
+        return self.line.between(self.options, self.feedback.geometry.weights(self.feedback.check(t))[0])
 
     @property
     def favourite(self) -> Params:
-        """The settings that were preferred; the first option, if none was."""
-        match self.feedback, self.answer:
-            case Slider(), float(position):
-                return self.at(position)
-            case (BestOf(), int(index)) | (Ranking(), [index, *_]):
-                return self.options[index]
-            case Marks(), list(marks):
-                return self.options[marks.index(max(marks))]
-        return self.options[0]
+        """The settings that the answer preferred; the first option, if it preferred none."""
+        if self.answer is None:
+            return self.options[0]
+        return self.at(self.answer) if self.line else self.options[self.feedback.preferred(self.answer)]
 
     def detached(self) -> "Trial":
         """A copy that its reader may change without changing the study."""

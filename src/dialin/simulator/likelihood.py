@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from dialin.acquisition.search import Score
-from dialin.engine.cache import checkpoint
 from dialin.errors import NotFound
 from dialin.gp.linalg import Array
+from dialin.models.cache import checkpoint
 from dialin.records import Trial
 from dialin.simulator.distances import Distances, Tuning, failure_model, tune
 from dialin.space.region import region_of
@@ -93,6 +93,9 @@ class Designer:
 
     def __init__(self, threshold: float | None) -> None:
         self._threshold, self._version = threshold, -1
+
+    def describe(self) -> str:
+        return "BOLFI: draws from the prior, and then a Gaussian process of the distances"
 
     def __call__(self, columns: Mapping[str, Any]) -> Array:
         if self._version != (version := self.study.version):

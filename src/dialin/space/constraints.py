@@ -42,7 +42,7 @@ _OPPOSITES |= {b: a for a, b in _OPPOSITES.items()}
 
 
 @dataclass(frozen=True)
-class Rule:
+class Constraint:
     """One condition on parameters. For an equation, `excess` is signed and should be 0."""
 
     text: str
@@ -58,8 +58,10 @@ class Limit:
     high: float = math.inf
 
 
-def parse(texts: Sequence[object], space: Space, outcomes: Collection[str]) -> tuple[list[Rule], list[Limit]]:
-    rules: list[Rule] = []
+def parse(
+    texts: Sequence[object], space: Space, outcomes: Collection[str]
+) -> tuple[list[Constraint], list[Limit]]:
+    rules: list[Constraint] = []
     limits: dict[str, Limit] = {}
     for text in texts:
         if not isinstance(text, str) or len(text) > MAX_LENGTH:
@@ -138,12 +140,12 @@ class _Parser:
                         return Limit(self._name(side), **{"high" if is_high else "low": bound})
         raise Invalid('a limit compares one outcome with a number, like "discomfort <= 3".')
 
-    def rule(self, node: ast.expr) -> Rule:
+    def rule(self, node: ast.expr) -> Constraint:
         names = self.names_in(node)
         if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq) and not self._has_text(node):
-            rule = Rule(self.text, names, self._gap(node), equation=True)
+            rule = Constraint(self.text, names, self._gap(node), equation=True)
         else:
-            rule = Rule(self.text, names, self.condition(node), equation=False)
+            rule = Constraint(self.text, names, self.condition(node), equation=False)
         if not names:
             raise Invalid(f"it names no parameter. {hint('', self.known)}")
         return rule

@@ -54,6 +54,15 @@ class Parameter(ABC):
     def count(self) -> float:
         """How many values may be handed out; infinite for a continuum."""
 
+    @property
+    @abstractmethod
+    def extent(self) -> Sequence[Any]:
+        """Its ends, or its values."""
+
+    @abstractmethod
+    def cut(self, low: Any, high: Any) -> tuple[Any, Any] | None:
+        """The part of that range which this parameter has, if any."""
+
     def snap(self, positions: Array) -> Array:
         if self.count == math.inf:
             return positions
@@ -97,6 +106,30 @@ class Range(Parameter):
         number = self.number(name, value)
         if not self.low <= number <= self.high:
             raise Invalid(f"{name} must be from {self.low} to {self.high}; got {number}.")
+        return number
+
+    @property
+    def extent(self) -> Sequence[Any]:
+        return self.low, self.high
+
+    def cut(self, low: Any, high: Any) -> tuple[Any, Any] | None:
+        if not _all_numbers([low, high]) or low > self.high or high < self.low:
+            return None
+        return max(low, self.low), min(high, self.high)
+
+    def check_beyond(self, name: str, value: object) -> float:
+        """A value that was really used. It may lie outside the range, but not as if in another unit."""
+        number, low, high = self.number(name, value), self.low, self.high
+        nearest = min(max(number, low), high)
+        if self.log:
+            slip = number <= 0 or abs(math.log(number / nearest)) > math.log(high / low)
+        else:
+            slip = abs(number - nearest) > 4 * (high - low or abs(low)) or 0 < 20 * abs(number) < abs(nearest)
+        if slip:
+            raise Invalid(
+                f"{name} must be from {low} to {high}, or near that; got {number}. If that is in another "
+                "unit, convert it. If it is right, widen the range with set_range, and narrow it afterwards."
+            )
         return number
 
     def covering(self, low: float, high: float) -> Self:
@@ -254,6 +287,13 @@ class Choice(Parameter):
         if not isinstance(value := plain(value), Value) or value not in self._index:
             raise Invalid(f"{name} must be one of {shown(self.values)}; got {shown(value)}.")
         return self.values[self._index[value]]
+
+    @property
+    def extent(self) -> Sequence[Any]:
+        return self.values
+
+    def cut(self, low: Any, high: Any) -> tuple[Any, Any] | None:
+        return (low, high) if self._index.get(low, math.inf) <= self._index.get(high, -1) else None
 
     def indices(self, positions: Array) -> Array:
         return np.asarray(np.rint(np.clip(positions, 0, 1) * (self.count - 1)), np.intp)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dialin.errors import Invalid, shown
-from dialin.space.constraints import EQUAL_WITHIN, Rule
+from dialin.space.constraints import EQUAL_WITHIN, Constraint
 from dialin.space.parameters import Array, Category, Range
 from dialin.space.space import Params, Ranges, Space
 
@@ -19,7 +19,7 @@ _INSIDE = 1e-9
 class Region:
     """Rows here are positions in the space's unit cube. A row is legal if it can be handed out."""
 
-    def __init__(self, space: Space, rules: Sequence[Rule], ranges: Ranges) -> None:
+    def __init__(self, space: Space, rules: Sequence[Constraint], ranges: Ranges) -> None:
         self.space, self.rules, self.ranges = space, rules, ranges
         self.low, self.high = np.zeros(len(space.names)), np.ones(len(space.names))
         for column, (name, each) in enumerate(space.parameters.items()):
@@ -81,22 +81,20 @@ class Region:
             snapped[:, column] = each.beside(snapped[:, column], inward[:, column])
         return self.space.without_absent(np.where(self.free, snapped, self.low))
 
-    def step_from(self, name: str, value: Any, step: float) -> tuple[Any, Any]:
-        """The part of a parameter's range within a step of the value; from outside, the step towards it."""
+    def step_from(self, name: str, values: Sequence[Any], step: float) -> tuple[Any, Any] | None:
+        """The part of a parameter's range that is within a step of all these values, if there is one."""
         each, column = self.space[name], self.space.names.index(name)
-        if not self.free[column] and name in self.ranges:
-            return self.ranges[name]
-        here = each.positions([value])[0]
-        step, limit = step * (1 - 1e-9), step * (1 + 1e-9)  # either side of round-off
-        ends = np.clip(
-            np.clip([here - step, here + step], self.low[column], self.high[column]), here - step, here + step
-        )
-        ends = each.snap(ends)  # onto a discrete parameter's values, without going beyond the step
-        ends = each.beside(ends, np.sign(here - ends) * (abs(ends - here) > limit))
-        low, high = each.values_at(np.where(abs(ends - here) > limit, here, ends)).tolist()
-        if isinstance(each, Range) and self.low[column] <= here <= self.high[column]:
-            return max(low, self.ranges[name][0]), min(high, self.ranges[name][1])
-        return low, high
+        here, limit = each.positions(values), step * (1 + 1e-9)  # either side of round-off
+        here = np.array([here.max(), here.min()])
+        low, high = self.low[column], self.high[column]
+        ends = np.clip(here + np.array([-1, 1]) * step * (1 - 1e-9), low, high)
+        if low < high:  # onto a discrete parameter's values, without going beyond the step
+            ends = each.snap(ends)
+            ends = each.beside(ends, np.sign(here - ends) * (abs(ends - here) > limit))
+        if (abs(ends - here) > limit).any() or ends[0] > min(ends[1], high) + 1e-12 or ends[1] < low - 1e-12:
+            return None
+        first, last = self.values(np.repeat(ends[:, None], len(self.low), 1), [name])[name].tolist()
+        return (first, last) if low < high else self.ranges.get(name, (first, last))
 
     def scatter(self, shares: Array) -> Array:
         """Legal rows from shares of each range, so that even shares give every discrete value its turn."""
@@ -251,5 +249,5 @@ class TableRegion(Region):
         return [self.space.candidates.row(index) for index in self._indices[self._nearest(rows)]]
 
 
-def region_of(space: Space, rules: Sequence[Rule], ranges: Ranges) -> Region:
+def region_of(space: Space, rules: Sequence[Constraint], ranges: Ranges) -> Region:
     return (Region if space.candidates is None else TableRegion)(space, rules, ranges)

@@ -39,7 +39,7 @@ def end(
     facts = result_facts(entry.history, trial.options, trial.feedback, state, answer, details)
     if correcting and trial.state == "pending":
         raise Conflict(f"Trial {trial.id} has no answer to correct yet; use tell.")
-    if all(getattr(trial, name) == value for name, value in facts.items()):
+    if all(getattr(trial, name, value) == value for name, value in facts.items()):
         return trial.detached()
     if not correcting and trial.state != "pending":
         raise Conflict(

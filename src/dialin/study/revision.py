@@ -1,68 +1,93 @@
 """Starting a study in its log, or resuming one with edits that fit its data."""
 
-from collections.abc import Sequence
+import secrets
+from collections.abc import Mapping, Sequence
+from enum import Enum
 from typing import Any
 
+from dialin.acquisition.rules import Custom
 from dialin.errors import Conflict, Invalid, shown
-from dialin.feedback import Number, Rating, YesNo
 from dialin.records import History, Spec, Trial
 from dialin.records.history import EVENT_VERSION, covering_trials
-from dialin.space import Space
+from dialin.records.spec import Options
+from dialin.space import Parameter, Space
+from dialin.space.parameters import Range
 from dialin.study.journal import Journal
 
-Lessons = list[dict[str, Any]]
+Sources = list[dict[str, Any]]
+
+
+class Keep(Enum):
+    """An option left out of a call keeps its stored value. In a study file, only one that is code does."""
+
+    STORED, CODE = range(2)
+
+    def __repr__(self) -> str:
+        return "<as stored>"
+
+
+KEEP: Any = Keep.STORED
+LEFT_OUT_OF_A_FILE = vars(Options()) | {"acquisition": Keep.CODE, "surrogate": KEEP, "seed": None}
 
 
 class Misfit(Invalid, Conflict):
     """An edit that the stored answers do not fit."""
 
 
-def begin_or_resume(journal: Journal, spec: Spec, keep_seed: bool, lessons: Lessons) -> None:
+def revised(space: Space, given: Mapping[str, Any], history: History) -> Spec:
+    options = history.spec.options() if history.length else {"seed": secrets.randbits(32)}
+    for name, value in given.items():
+        if value is Keep.CODE and not (history.length and isinstance(getattr(history.spec, name), Custom)):
+            options.pop(name, None)
+        elif not isinstance(value, Keep):
+            options[name] = value
+    return Spec(space, **options)
+
+
+def begin_or_resume(journal: Journal, spec: Spec, given: Mapping[str, Any], sources: Sources | None) -> None:
     """Writes nothing if nothing changed, so that a read-only study opens."""
     with journal.reading() as history:
-        if _is_current(history, spec, keep_seed) and _knows(history, lessons):
+        if _is_current(history, spec) and _knows(history, sources):
             return
     with journal.writing() as entry:
-        history = entry.history
-        if not _is_current(history, spec, keep_seed):
-            if history.trials:
+        if (history := entry.history).length:  # another process may have begun or edited it meanwhile
+            spec = revised(spec.space, given, history)
+        if not _is_current(history, spec):
+            if history.length:
                 _check_fit(history, spec)
             entry.append("spec", version=EVENT_VERSION, spec=spec.to_json())
-        if not _knows(history, lessons):
-            if history.lessons:  # so that a person whom an earlier study forgot goes from here too
+        if not _knows(history, sources):
+            if history.sources:  # so that a person whom an earlier study forgot goes from here too
                 entry.erase(lambda event: event["type"] == "lessons")
-            entry.append("lessons", studies=lessons)
+            entry.append("lessons", studies=sources)
 
 
-def _is_current(history: History, spec: Spec, keep_seed: bool) -> bool:
-    if not history.length:
-        return False
-    if keep_seed:
-        spec.seed = history.spec.seed
-    return history.spec.to_json() == spec.to_json()
+def _is_current(history: History, spec: Spec) -> bool:
+    return bool(history.length) and history.spec.to_json() == spec.to_json()
 
 
-def _knows(history: History, lessons: Lessons) -> bool:
-    return [
-        {"sign": each.sign, "trials": list(map(_copied, each.trials))} for each in history.lessons
-    ] == lessons
+def _knows(history: History, sources: Sources | None) -> bool:
+    known = [{**vars(each), "trials": list(map(_copied, each.trials))} for each in history.sources]
+    return sources is None or known == sources
 
 
 def _copied(trial: Trial) -> dict[str, Any]:
-    return {
-        "options": trial.options,
-        "feedback": trial.feedback.to_json(),
-        "answer": trial.answer,
-        "sd": trial.sd,
-        "person": trial.person,
-        "block": trial.block,
-    }
+    facts = {name: getattr(trial, name) for name in ("options", "answer", "sd", "person", "block")}
+    return facts | {"feedback": trial.feedback.to_json()}
 
 
 def _check_fit(history: History, spec: Spec) -> None:
     old, trials = history.spec, history.trials.values()
     advice = "Undo that edit, or start a new study under another name."
-    signed = any(t.state == "answered" and isinstance(t.feedback, Number | YesNo | Rating) for t in trials)
+    for person in history.set_ranges:
+        if lost := [name for name in history.ranges_after(spec.space, person)[1] if name in spec.space.names]:
+            raise Misfit(
+                f"The range of {lost[0]} that was set for {shown(person)} lies outside the new space. "
+                "Give them another with set_range first."
+            )
+    if not trials:
+        return
+    signed = any(trial.state == "answered" and trial.feedback.size == 1 for trial in trials)
     kept = all(
         spec.signs.get(name, -2) == sign or (not sign and name in spec.signs)
         for name, sign in old.signs.items()
@@ -75,6 +100,7 @@ def _check_fit(history: History, spec: Spec) -> None:
             f"{shown(sorted(changed))} would be added or gone. {advice}"
         )
     try:
+        _check_units(old.space, spec.space)
         space = covering_trials(spec.space, trials)
         for trial in trials:
             for option in [*trial.options, *(trial.suggested or ())]:
@@ -85,35 +111,57 @@ def _check_fit(history: History, spec: Spec) -> None:
         raise Misfit(f"The stored trials do not fit the new space: {reason} {advice}") from None
 
 
-def lessons_from(earlier: Sequence[History], spec: Spec) -> Lessons:
-    """The earlier studies' answers on their first objective, without anyone's name."""
-    lessons = []
+def _check_units(old: Space, new: Space) -> None:
+    for name, was in old.parameters.items():
+        now = new[name]
+        if (was.unit != now.unit) if was.unit and now.unit else _is_rescaled(was, now):
+            before, after = (f"{shown(each.extent)} {each.unit or ''}".strip() for each in (was, now))
+            raise Invalid(
+                f"{name} was in {before}, and its numbers would be read in {after}. "
+                "To change a range this much in one unit, use set_range."
+            )
+
+
+def _is_rescaled(was: Parameter, now: Parameter) -> bool:
+    """Whether both ends grew or shrank alike, a hundredfold or more."""
+    if not (isinstance(was, Range) and isinstance(now, Range) and was.high and now.high):
+        return False
+    factor = now.high / was.high
+    return not 0.0101 < abs(factor) < 99 and abs(now.low - factor * was.low) <= 1e-9 * abs(now.low)
+
+
+def sources_from(earlier: Sequence[History], spec: Spec) -> Sources:
+    """The earlier studies' answers on the first objective and each shared outcome, without names."""
+    sources, first = [], spec.objectives[0]
     for history in earlier:
         if set(history.space.names) != set(spec.space.names):
             raise Invalid(
                 f"learn_from needs studies over {shown(spec.space.names)}; "
                 f"got one over {shown(history.space.names)}."
             )
-        outcome = (
-            spec.objectives[0]
-            if spec.objectives[0] in history.spec.objectives
-            else history.spec.objectives[0]
-        )
-        numbers = {person: str(number) for number, person in enumerate(history.ids_by_person)}
-        trials = [
-            _copied(trial)
-            | {
-                "answer": trial.answer[outcome] if isinstance(trial.answer, dict) else trial.answer,
-                "sd": trial.sd.get(outcome) if isinstance(trial.sd, dict) else trial.sd,
-                "person": numbers[trial.person],
-            }
-            for trial in history.ended.values()
-            if trial.state == "answered"
-            and (not isinstance(trial.answer, dict) or outcome in trial.answer)
-            and all(_can_place(spec.space, option) for option in trial.options)
-        ]
-        lessons.append({"sign": history.spec.signs[outcome], "trials": trials})
-    return lessons
+        _check_units(history.spec.space, spec.space)
+        theirs = first if first in history.spec.objectives else history.spec.objectives[0]
+        shared = [name for name in spec.signs if name in history.spec.signs and name != first]
+        for outcome, source in [(None, theirs), *zip(shared, shared)]:
+            sign = (spec.signs[outcome] or 1) if outcome else history.spec.signs[source]
+            known = source not in shared or outcome  # their objective may be another of this study's outcomes
+            trials = _answers_on(history, source, spec.space) if known else []
+            sources.append({"sign": sign, "trials": trials, "outcome": outcome})
+    return sources
+
+
+def _answers_on(history: History, outcome: str, space: Space) -> list[dict[str, Any]]:
+    numbers = {person: str(number) for number, person in enumerate(history.ids_by_person)}
+    return [
+        _copied(trial)
+        | {
+            "answer": trial.answer[outcome] if isinstance(trial.answer, dict) else trial.answer,
+            "sd": trial.sd.get(outcome) if isinstance(trial.sd, dict) else trial.sd,
+            "person": numbers[trial.person],
+        }
+        for trial in history.answered(outcome)
+        if all(_can_place(space, option) for option in trial.options)
+    ]
 
 
 def _can_place(space: Space, option: dict[str, Any]) -> bool:

@@ -4,86 +4,143 @@ import os
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from dialin import display
 from dialin import storage as stores
-from dialin.acquisition.rules import Rule
-from dialin.engine import Engine, Request, Scorer
-from dialin.errors import Invalid, NotFound, label, listed, one_of, shown, whole
-from dialin.feedback import Feedback, Number
-from dialin.records import Estimate, History, Prediction, Spec, Trial
+from dialin.acquisition.rules import Custom, Rule
+from dialin.details import DETAILS
+from dialin.errors import Invalid, NotFound, label, listed, shown, whole
+from dialin.feedback import Feedback
+from dialin.models.forest import check_surrogate
+from dialin.records import History, Trial
 from dialin.records.facts import name_or_none, range_facts
 from dialin.records.history import digest
-from dialin.space import Candidates, Params, Ranges, Space
+from dialin.records.spec import OPTIONS
+from dialin.space import Candidates, Params, Space
+from dialin.strategies.strategy import Scorer
 from dialin.study import recording
+from dialin.study.engine import Engine
 from dialin.study.journal import Journal
-from dialin.study.revision import begin_or_resume, lessons_from
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from dialin.study.reading import Person, StudyReader, request_of
+from dialin.study.revision import KEEP, Keep, begin_or_resume, revised, sources_from
 
 Source = stores.Storage
-Person = str | int | None
+Kind = Feedback | str | Mapping[str, Any]
 
 MAX_BATCH = 500
 MAX_ADDED = 200_000
 MAX_EARLIER = 200
-MAX_PREDICTIONS, MAX_PREDICTED_VALUES = 1_000_000, 40_000_000
 
 
-class Study:
-    """A search for the best settings, one question at a time. docs/reference.md describes each option."""
+class Study(StudyReader):
+    """A search for the best settings, one question at a time.
+
+    The same call later resumes a stored study. An option that it gives replaces the stored one, if that fits
+    the data, and one that it leaves out keeps its stored value. A trial may be given as a `Trial` or as its
+    id. A person or a block is text or a whole number, and 7 is the same as "7".
+
+    Args:
+        space: a dict from name to (low, high), a list of values, `Real`, `Integer`, `Levels` or `Category`;
+            or `Candidates`.
+        goal: "minimize" or "maximize", or a dict by outcome, where "track" is one that is only recorded or
+            limited. `Number` needs it. Without it, yes and higher ratings are better. A preferred option is
+            better whatever the goal.
+        feedback: the kind of answer; by default `Number()`. The forms of a study file, such as "yes-no",
+            work too.
+        constraints: texts such as "a + b <= 1" on parameters, or "pain <= 3" on outcomes. [] removes them.
+        start: each person's first settings, in order. Each is asked until it has been run. In a gallery they
+            fill the first questions' options.
+        max_step: the most that an ordered parameter moves from a person's last trial that was run, as a
+            share of its declared range, or a dict of shares by name. After a comparison it counts from the
+            preferred option. A start, and a value that `fixed` gives, are exempt. None removes it.
+        acquisition: "auto" by default; or "ei", "pi", "ucb", "thompson", "random" (a control), an object
+            from `dialin.acquisition`, or a function. The function gets a dict with an array of values for
+            each parameter and returns a score for each row; the highest allowed row is asked.
+        surrogate: for numbers, a scikit-learn ensemble in place of the Gaussian process. Of this and of an
+            acquisition function only the name is stored, so `ask` needs them given again.
+        pool: whether people's answers inform each other; by default True.
+        drift: whether the best setting may move as trials go by; by default False.
+        learn_from: earlier studies, or their paths. Their answers are copied as they stand at this call.
+            [] erases the copy.
+        seed: by default random, then stored. On one machine, one seed and the same answers in the same order
+            give the same questions, across restarts.
+        name: which of a database's studies this is; by default the file's stem.
+        storage: a file's path or a PostgreSQL URL; by default, memory.
+
+    Raises:
+        Invalid: an option cannot be used, or does not fit the stored trials.
+        StorageError: the database cannot be used.
+
+    Example:
+        >>> study = dialin.Study({"cadence": (80, 130)}, goal="minimize", storage="walk.db")
+        >>> trial = study.tell(study.ask(), 312.5)
+        >>> study.best().params
+        {'cadence': 105.0}
+    """
 
     def __init__(
         self,
         space: Mapping[str, Any] | Candidates,
         *,
-        goal: str | Mapping[str, str] | None = None,
-        feedback: Feedback | str | Mapping[str, Any] = Number(),  # noqa: B008
-        constraints: Iterable[str] = (),
-        start: Iterable[Params] = (),
-        max_step: float | Mapping[str, float] | None = None,
-        acquisition: str | Rule | Mapping[str, Any] | Scorer = "auto",
-        surrogate: Any = None,
-        pool: bool = True,
-        drift: bool = False,
-        learn_from: Iterable["Study | Source"] = (),
+        goal: str | Mapping[str, str] | None = KEEP,
+        feedback: Kind = KEEP,
+        constraints: Iterable[str] = KEEP,
+        start: Iterable[Params] = KEEP,
+        max_step: float | Mapping[str, float] | None = KEEP,
+        acquisition: str | Rule | Mapping[str, Any] | Scorer = KEEP,
+        surrogate: Any = KEEP,
+        pool: bool = KEEP,
+        drift: bool = KEEP,
+        learn_from: Iterable["Study | Source"] = KEEP,
         seed: int | None = None,
         name: str | None = None,
         storage: Source | None = None,
     ) -> None:
+        given = {option: value for option, value in locals().items() if option in OPTIONS}
+        given["seed"] = KEEP if seed is None else seed
         scorer = acquisition if callable(acquisition) and not isinstance(acquisition, type) else None
-        spec = Spec(
-            space,
-            goal=goal,
-            feedback=feedback,
-            constraints=constraints,
-            start=start,
-            max_step=max_step,
-            acquisition="auto" if scorer else acquisition,
-            pool=pool,
-            drift=drift,
-            seed=secrets.randbits(32) if seed is None else seed,
-        )
-        earlier = [
-            s if isinstance(s, Study) else Study.open(s)
-            for s in listed("learn_from", learn_from, MAX_EARLIER)
-        ]
-        lessons = lessons_from([study.journal.snapshot() for study in earlier], spec)
-        self.surrogate, self.scorer, self._engine = surrogate, scorer, Engine(surrogate, scorer)
-        self._engine.check(spec)
-        spec.check_feasible()  # before a file is made
-        self._connect(storage, stores.name_to_use(storage, name, "study"), create=True)
-        begin_or_resume(self.journal, spec, seed is None, lessons)
+        if scorer:
+            given["acquisition"] = Custom(getattr(scorer, "__name__", type(scorer).__name__))
+        if surrogate is not None and not isinstance(surrogate, Keep):
+            given["surrogate"] = check_surrogate(surrogate)
+        self.engine = Engine(None if surrogate is KEEP else surrogate, scorer)
+        name = stores.name_to_use(storage, name, "study")
+        try:  # no file is made until the options have been checked
+            stored = self._connect(storage, name, create=False)
+        except NotFound:
+            stored = History()
+        spec, sources = revised(Space(space), given, stored), None
+        spec.check_feasible()
+        if learn_from is not KEEP:
+            earlier = listed("learn_from", learn_from, MAX_EARLIER)
+            earlier = [each if isinstance(each, Study) else Study.open(each) for each in earlier]
+            sources = sources_from([study.journal.snapshot() for study in earlier], spec)
+        if not stored.length:
+            self._connect(storage, name, create=True)
+        checked = {name: each if isinstance(each, Keep) else vars(spec)[name] for name, each in given.items()}
+        begin_or_resume(self.journal, spec, checked, sources)
 
-    def _connect(self, storage: Source | None, name: str, create: bool) -> None:
+    def _connect(self, storage: Source | None, name: str, create: bool) -> History:
         self.name, self.storage = name, None if storage is None else stores.locate(storage)
         self.journal = Journal(stores.open_log(storage, name, create=create))
+        return self.journal.snapshot()
 
     @classmethod
     def open(cls, source: Source, name: str | None = None) -> "Study":
-        """A stored study, from a database, a database URL or a study file."""
+        """A study as it was stored.
+
+        Args:
+            source: a database's path or URL, or a study file.
+            name: which study, where the database has several.
+
+        Raises:
+            NotFound: there is no such file or study. Nothing is created.
+
+        Example:
+            >>> _ = dialin.Study({"x": (0, 1)}, goal="minimize", storage="lab.db")
+            >>> dialin.Study.open("lab.db").spec.goal
+            'minimize'
+        """
         if not isinstance(source, str | os.PathLike):
             raise Invalid(f"A study is opened from a path or a URL; got {shown(source)}.")
         if Path(source).suffix.lower() == ".toml":
@@ -93,60 +150,71 @@ class Study:
                 raise Invalid(f"{source} is an A/B test; use Bandit.open.")
             return study
         study = cls.__new__(cls)
-        study.surrogate, study.scorer, study._engine = None, None, Engine()
+        study.engine = Engine()
         study._connect(source, stores.name_to_open(source, name, "study"), create=False)
-        study.journal.snapshot()
         return study
 
     def ask(
         self,
         person: Person = None,
         fixed: Params | None = None,
-        feedback: Feedback | str | Mapping[str, Any] | None = None,
+        feedback: Kind | None = None,
         block: str | int | None = None,
     ) -> Trial:
-        """The next question. A named person gets their pending trial back."""
-        return self._ask(1, person, fixed, feedback, block, resume=person is not None)[0]
+        """The next question.
+
+        Args:
+            person: who is asked. They get their pending trial back, if it still fits request and rules.
+            fixed: values to pin.
+            feedback: another kind, this once.
+            block: a day or a batch, with a baseline of its own.
+
+        Returns:
+            A pending `Trial`.
+
+        Raises:
+            Exhausted: nothing is left to try.
+            Conflict: two rules cannot both hold, or a `surrogate` or acquisition function is missing.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1), "slope": (0, 10)}, goal="minimize")
+            >>> study.ask("ada", fixed={"slope": 2}).params
+            {'x': 0.5, 'slope': 2.0}
+        """
+        return self._ask(1, (person, fixed, feedback, block), resume=person is not None)[0]
 
     def ask_many(
         self,
         n: int,
         person: Person = None,
         fixed: Params | None = None,
-        feedback: Feedback | str | Mapping[str, Any] | None = None,
+        feedback: Kind | None = None,
         block: str | int | None = None,
     ) -> list[Trial]:
-        """n new trials that differ from each other and from those pending."""
-        return self._ask(whole("n", n, 1, MAX_BATCH), person, fixed, feedback, block, resume=False)
+        """New trials that differ from each other and from those pending, to be run in any order.
 
-    def _ask(
-        self, n: int, person: Person, fixed: object, feedback: object, block: object, resume: bool
-    ) -> list[Trial]:
+        Args:
+            n: how many. The other arguments, and the errors, are those of `ask`.
+
+        Example:
+            >>> len(dialin.Study({"x": (0, 1)}, goal="minimize").ask_many(3))
+            3
+        """
+        return self._ask(whole("n", n, 1, MAX_BATCH), (person, fixed, feedback, block), resume=False)
+
+    def _ask(self, n: int, wishes: tuple[Any, ...], resume: bool) -> list[Trial]:
         history = self.journal.snapshot()
-        request = self._request(history, person, fixed, feedback, block)
-        waiting = self._engine.waiting(history, request) if resume else None
-        if waiting:
+        request = request_of(history, *wishes)
+        if resume and (waiting := self.engine.waiting(history, request)):
             return [waiting.detached()]
-        questions = self._engine.questions(history, request, n)  # the slow part, with no lock held
+        questions = self.engine.questions(history, request, n)  # the slow part, with no lock held
         with self.journal.writing() as entry:
-            now = entry.history
-            if resume and (waiting := self._engine.waiting(now, request)):
-                return [waiting.detached()]
-            if self._engine.outdated(history, now, request):
-                request = self._request(now, person, fixed, feedback, block)
-                questions = self._engine.questions(now.snapshot(), request, n)
-            return [recording.begin(entry, options=each, asked=True, **request.facts()) for each in questions]
-
-    @staticmethod
-    def _request(
-        history: History, person: Person, fixed: object, feedback: object = None, block: object = None
-    ) -> Request:
-        return Request(
-            name_or_none("person", person),
-            {} if fixed is None else history.space.check_some("fixed", fixed),
-            None if feedback is None else history.spec.check_feedback(feedback),
-            name_or_none("block", block),
-        )
+            if self.engine.outdated(history, entry.history, request):
+                request = request_of(history := entry.history.snapshot(), *wishes)
+                if resume and (waiting := self.engine.waiting(history, request)):
+                    return [waiting.detached()]
+                questions = self.engine.questions(history, request, n)
+            return [recording.begin(entry, asked=True, **request.facts(), **each) for each in questions]
 
     def tell(
         self,
@@ -158,21 +226,68 @@ class Study:
         gradient: Mapping[str, float] | Sequence[float] | None = None,
         cost: float | None = None,
         tags: Mapping[str, Any] | None = None,
+        reason: str | None = None,
     ) -> Trial:
-        """Record the answer. The same answer again is harmless; another raises `Conflict`."""
-        details = {"sd": sd, "params": params, "gradient": gradient, "cost": cost, "tags": tags}
-        return self._end(trial_or_id, "answered", answer, details)
+        """Record the answer. The same answer again is harmless.
+
+        Args:
+            trial_or_id: the trial.
+            answer: as its kind of feedback takes it.
+            sd: this result's standard error, 0 if it is exact; with several outcomes, a dict. Without it,
+                `Number`'s `noise` applies.
+            params: the settings that were really used, where they differ. Name only those.
+            gradient: the objective's slope along real parameters, as a dict, or a list with one for each.
+            cost: what the trial cost, above 0, in any one unit. The search weighs gain against it.
+            tags, reason: your own notes, as JSON and as text. The model ignores them.
+
+        Returns:
+            The answered `Trial`.
+
+        Raises:
+            Invalid: the answer does not fit the question.
+            Conflict: the trial has ended otherwise. Use `correct` or `undo`.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1)}, goal="minimize")
+            >>> study.tell(study.ask(), 3.2, sd=0.1, params={"x": 0.49})
+            Trial(id=1, params={'x': 0.49}, state='answered', answer=3.2)
+        """
+        return self._end(trial_or_id, "answered", answer, _details(locals()) | {"params": params})
 
     def fail(self, trial: Trial | int, reason: str | None = None) -> Trial:
-        """These settings do not work. The search learns to avoid them."""
+        """These settings do not work. The search learns to avoid them.
+
+        Args:
+            trial: the trial. The result and the errors are those of `tell`.
+            reason: a note on why.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1)}, goal="minimize")
+            >>> study.fail(study.ask(), "it never set").state
+            'failed'
+        """
         return self._end(trial, "failed", None, {"reason": reason})
 
     def skip(self, trial: Trial | int) -> Trial:
-        """No answer. The search learns nothing."""
+        """The trial was not run. The search learns nothing. The result and the errors are those of `tell`."""
         return self._end(trial, "skipped", None, {})
 
     def correct(self, trial: Trial | int, answer: Any, **details: Any) -> Trial:
-        """Change an answer, and any of `tell`'s details. The log keeps both."""
+        """Change an answer. The log keeps both.
+
+        Args:
+            trial: one that has ended.
+            answer: the right one.
+            details: any of `tell`'s keywords. Those left out stay as they were.
+
+        Raises:
+            Conflict: the trial is pending.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1)}, goal="minimize")
+            >>> study.correct(study.tell(study.ask(), 37.2), 372).earlier_answers
+            (37.2,)
+        """
         return self._end(trial, "answered", answer, details, correcting=True)
 
     def _end(
@@ -187,7 +302,7 @@ class Study:
         answer: Any,
         *,
         person: Person = None,
-        feedback: Feedback | str | Mapping[str, Any] | None = None,
+        feedback: Kind | None = None,
         block: str | int | None = None,
         key: str | int | None = None,
         sd: float | Mapping[str, float] | None = None,
@@ -197,27 +312,63 @@ class Study:
         state: str | None = "answered",
         reason: str | None = None,
     ) -> Trial:
-        """Record something that was not asked. The same `key` again adds nothing.
+        """Record something that was not asked.
 
-        With None for the answer, `state` is "failed", "skipped" or "pending".
+        Args:
+            params_or_options: the settings, or a list with those of each option. Settings outside the ranges
+                inform the model, and are never asked or recommended.
+            answer: as for `tell`, or None.
+            key: the same key again adds nothing.
+            state: with None as the answer, "failed", "skipped" or "pending". The other keywords are those of
+                `ask`, `tell` and `fail`.
+
+        Returns:
+            The new `Trial`.
+
+        Raises:
+            Invalid: such as for a value so far outside its range that it looks like a slip of units.
+
+        Example:
+            >>> dialin.Study({"x": (0, 1)}, goal="minimize").add({"x": 0.2}, 7.5)
+            Trial(id=1, params={'x': 0.2}, state='answered', answer=7.5)
         """
         question = {"person": person, "feedback": feedback, "block": block, "key": key, "state": state}
-        details = {"sd": sd, "gradient": gradient, "cost": cost, "tags": tags, "reason": reason}
         with self.journal.writing() as entry:
-            return recording.add(entry, params_or_options, answer, question | details)
+            return recording.add(entry, params_or_options, answer, question | _details(locals()))
 
     def add_many(self, rows: Iterable[Mapping[str, Any]], names: Sequence[str] | None = None) -> list[Trial]:
-        """Record all of these or none. An error calls its row by its entry in `names`.
+        """Record all of these, or none.
 
-        A row has `params`, `answer` and `add`'s keywords. To end a pending trial, it has `trial`,
-        `answer` or `state`, and `tell`'s keywords; with `correct=True` it changes an ended one.
+        Args:
+            rows: dicts of `params`, `answer` and `add`'s keywords. To end a pending trial, a row has `trial`,
+                `answer` or `state`, and `tell`'s keywords; with `correct=True` it changes an ended one.
+            names: what an error calls each row.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1)}, goal="minimize")
+            >>> len(study.add_many({"params": {"x": x}, "answer": x**2} for x in (0.1, 0.9)))
+            2
         """
         rows = listed("rows", rows, MAX_ADDED)
         with self.journal.writing() as entry:
             return recording.add_rows(entry, rows, names)
 
     def undo(self, person: Person = None, trial: Trial | int | None = None) -> Trial:
-        """Put that person's last trial back to pending. Naming the trial makes a repeat harmless."""
+        """Put a person's last ended trial back to pending.
+
+        Args:
+            person: whose.
+            trial: the trial meant. Naming it makes a repeat harmless.
+
+        Raises:
+            NotFound: there is none to undo.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1)}, goal="minimize")
+            >>> _ = study.tell(study.ask("ada"), 5)
+            >>> study.undo("ada").state
+            'pending'
+        """
         person = name_or_none("person", person)
         with self.journal.writing() as entry:
             history = entry.history
@@ -231,14 +382,39 @@ class Study:
             return history.trial(target.id).detached()
 
     def set_range(self, name: str, low: Any, high: Any, person: Person = None) -> None:
-        """Narrow or widen a range, or lock it with equal ends. Earlier results still count."""
+        """Narrow or widen a range. Earlier results still count.
+
+        Args:
+            name: the parameter.
+            low, high: its ends. Equal ends lock it.
+            person: for them alone. A person's own range outranks the shared one.
+
+        Raises:
+            Invalid: no settings would be left.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1)}, goal="minimize")
+            >>> study.set_range("x", 0, 0.2, person="ada")
+            >>> study.ask("ada").params
+            {'x': 0.1}
+        """
         with self.journal.writing() as entry:
             entry.append(
                 "range", **range_facts(entry.history, name, low, high, name_or_none("person", person))
             )
 
     def claim(self, person: str, proof: str) -> bool:
-        """Whether the name goes with this proof. One with no trials goes to the first who claims it."""
+        """Whether the name goes with this proof. The participant's page uses it to tie an id to a browser.
+
+        Args:
+            person: a name. One with no trials goes to the first proof that claims it.
+            proof: a secret, of which only the SHA-256 is stored.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1)}, goal="minimize")
+            >>> study.claim("ada", "first"), study.claim("ada", "second")
+            (True, False)
+        """
         person, proof = label("person", person), digest(label("proof", proof))
         with self.journal.writing() as entry:
             history = entry.history
@@ -247,7 +423,17 @@ class Study:
             return secrets.compare_digest(history.claims.get(person, ""), proof)
 
     def forget(self, person: str | int) -> None:
-        """Erase that person's data for good."""
+        """Erase a person's data for good. docs/storage.md says what can be left, and where.
+
+        Raises:
+            NotFound: there is no such person.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1)}, goal="minimize")
+            >>> study.forget(study.ask("ada").person)
+            >>> study.people
+            []
+        """
         name = name_or_none("person", person)
         with self.journal.writing() as entry:
             history = entry.history
@@ -255,108 +441,19 @@ class Study:
             if name is None or not (ids or name in {*history.set_ranges, *history.claims, *history.steps}):
                 raise NotFound(f"There is no person {shown(name)} in this study.")
             entry.erase(lambda event: event.get("person") == name or event.get("id") in ids)
-        self._engine.forget()
-
-    def best(self, person: Person = None, fixed: Params | None = None) -> Estimate:
-        """The settings to use. Without `person`, the population's."""
-        history = self.journal.snapshot()
-        return self._engine.best(history, self._request(history, person, fixed))
-
-    def pareto(self, person: Person = None) -> list[Estimate]:
-        """The estimates that no other beats on every objective."""
-        history = self.journal.snapshot()
-        return self._engine.pareto(history, self._request(history, person, None))
-
-    def predict(
-        self, list_of_params: Iterable[Params], person: Person = None, outcome: str | None = None
-    ) -> Prediction:
-        """The true value at these settings. `outcome` defaults to the first objective."""
-        history = self.journal.snapshot()
-        settings = _settings(history, list_of_params)
-        if outcome is not None:
-            one_of("outcome", outcome, history.spec.signs)
-        return self._engine.predict(history, settings, name_or_none("person", person), outcome)
-
-    def promise(self, list_of_params: Iterable[Params], person: Person = None) -> Any:
-        """The acquisition: what the next trial could gain at these settings, from 0 to 1 at the highest."""
-        history = self.journal.snapshot()
-        return self._engine.promise(
-            history, _settings(history, list_of_params), self._request(history, person, None)
-        )
-
-    @property
-    def spec(self) -> Spec:
-        with self.journal.reading() as history:
-            return history.spec
-
-    @property
-    def space(self) -> Space:
-        """The parameters, wide enough for every trial so far. `ranges` gives those in force."""
-        with self.journal.reading() as history:
-            return history.space
-
-    def ranges(self, person: Person = None) -> Ranges:
-        with self.journal.reading() as history:
-            return history.ranges(name_or_none("person", person))
-
-    @property
-    def version(self) -> int:
-        """Grows with every change to the study."""
-        with self.journal.reading() as history:
-            return history.length
-
-    @property
-    def learns_from(self) -> int:
-        """How many earlier studies."""
-        with self.journal.reading() as history:
-            return len(history.lessons)
-
-    @property
-    def people(self) -> list[str]:
-        with self.journal.reading() as history:
-            return [person for person in history.ids_by_person if person is not None]
-
-    @property
-    def trials(self) -> list[Trial]:
-        return [trial.detached() for trial in self.journal.snapshot().trials.values()]
-
-    def trial(self, trial_id: int) -> Trial:
-        with self.journal.reading() as history:
-            return recording.find(history, trial_id).detached()
-
-    def trials_of(self, person: Person) -> list[Trial]:
-        with self.journal.reading() as history:
-            return [trial.detached() for trial in history.trials_of(name_or_none("person", person))]
-
-    def to_frame(self) -> Any:
-        """Every trial, as a pandas data frame."""
-        from dialin.tables import to_frame
-
-        return to_frame(self)
-
-    def plot(self, kind: str = "progress", **options: Any) -> "Figure":
-        from dialin.plots import plot
-
-        return plot(self, kind, **options)
-
-    def report(self, path: Source) -> None:
-        """Write one self-contained HTML file."""
-        from dialin.plots import report
-
-        report(self, path)
+        self.engine.forget()
 
     def serve(self, preview: Any = None, **options: Any) -> Any:
-        """The web pages for this study."""
+        """Run the web pages for this study. docs/web.md has examples.
+
+        Args:
+            preview: what shows the settings: a file's path, or a function that takes them as keywords.
+            options: the keys of a study file's [page], and those of `dialin serve`.
+        """
         from dialin.web import serve_study
 
         return serve_study(self, preview, **options)
 
-    __repr__ = display.study_line
-    __str__ = display.study_text
-    _repr_html_ = display.study_html
 
-
-def _settings(history: History, list_of_params: object) -> list[Params]:
-    most = min(MAX_PREDICTIONS, MAX_PREDICTED_VALUES // len(history.space.names))
-    settings = listed("The settings to predict", list_of_params, most)
-    return [history.space.check("Each setting", params) for params in settings]
+def _details(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: arguments[name] for name in DETAILS}

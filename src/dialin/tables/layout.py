@@ -7,11 +7,14 @@ from string import ascii_uppercase as LABELS
 from typing import Any
 from unicodedata import normalize
 
+from dialin.details import DETAILS
 from dialin.feedback import Feedback
 from dialin.records import Spec, Trial
 
 BEFORE = ("id", "person", "block", "state")
-AFTER = ("cost", "feedback", "reason", "tags", "asked_at", "answered_at")
+# The details that take one column. The others take one for each outcome or parameter.
+WHOLE = [name for name, each in DETAILS.items() if not each.needs_a_number]
+AFTER = (*WHOLE, "feedback", "asked_at", "answered_at")
 ALWAYS = ("id", "state", "asked_at", "answered_at")
 
 # A spreadsheet that expects another separator starts a new cell after it, inside quotes too.
@@ -72,9 +75,8 @@ class Layout:
 
     def row(self, trial: Trial) -> dict[str, Any]:
         facts = {name: getattr(trial, name) for name in (*BEFORE, *AFTER)}
-        facts["feedback"] = None if trial.feedback == self.spec.feedback else _json(trial.feedback.to_json())
-        facts["tags"] = None if trial.tags is None else _json(trial.tags)
-        row = {self.own(name): value for name, value in facts.items()}
+        facts["feedback"] = None if trial.feedback == self.spec.feedback else trial.feedback.to_json()
+        row = {self.own(name): _json(v) if isinstance(v, dict) else v for name, v in facts.items()}
         for columns, option in zip(self.settings(len(trial.options)), trial.options):
             row |= {columns[name]: value for name, value in option.items()}
         if isinstance(trial.answer, dict):

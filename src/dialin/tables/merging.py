@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from dialin.details import DETAILS
 from dialin.errors import Conflict, shown
 from dialin.records import Trial
 from dialin.study.recording import how_it_ended
@@ -18,7 +19,7 @@ from dialin.tables.matching import QUESTION, Flat, Matcher, digest, digits, fact
 
 _MARK = "table"
 _STAMP = re.compile(r"\S+T[\d:]+\.\d{3}\+00:00")
-_OF_AN_ENDING = ("state", "answer", "params", "sd", "gradient", "cost", "tags", "reason")
+_OF_AN_ENDING = ("state", "answer", "params", *DETAILS)
 # Fewer equal rows than this can be chance, as with two days' ratings of the same settings.
 _BEYOND_CHANCE = 3
 

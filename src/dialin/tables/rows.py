@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection
 from typing import Any
 
+from dialin.details import DETAILS
 from dialin.errors import Invalid, shown
 from dialin.feedback import MAX_OPTIONS, Feedback, Gallery, Number, feedback_from
 from dialin.records import Spec
@@ -11,7 +12,7 @@ from dialin.space import Params
 from dialin.space.parameters import Choice
 from dialin.tables.cells import check_not_a_bound, is_missing, looks_numeric, numbers, spelling, value_of
 from dialin.tables.header import one_unit
-from dialin.tables.layout import Layout, folded
+from dialin.tables.layout import WHOLE, Layout, folded
 from dialin.tables.sheet import REMARKS, Sheet
 
 _ENDINGS = {"failed": "failed", "fail": "failed", "skipped": "skipped", "skip": "skipped"}
@@ -33,7 +34,7 @@ class Rows:
         self._found: dict[str, int | None] = {}
         self._numbers: dict[int, list[Any]] = {}
         self._settings = {size: self._layout.settings(size) for size in range(1, MAX_OPTIONS + 1)}
-        self._own = {name: self._layout.own(name) for name in ("answer", "sd", "cost", "tags", "reason")}
+        self._own = {name: self._layout.own(name) for name in ("answer", *DETAILS)}
         self._parts = {detail: self._layout.parts(detail) for detail in ("sd", "gradient")}
         for columns in self._settings[spec.feedback.size]:
             for name, title in columns.items():
@@ -173,10 +174,14 @@ class Rows:
             "feedback": written,
             "sd": parts["sd"] or self._number(row, self._own["sd"]),
             "gradient": parts["gradient"] or None,
-            "cost": self._number(row, self._own["cost"]),
-            "tags": self._json(row, "tags"),
-            **{name: self.text(row, name) for name in ("person", "block", "reason")},
+            **{name: self._detail(row, name) for name in WHOLE},
+            **{name: self.text(row, name) for name in ("person", "block")},
         }
+
+    def _detail(self, row: int, name: str) -> Any:
+        if DETAILS[name].types == "number":
+            return self._number(row, self._own[name])
+        return (self._json if DETAILS[name].types == "object" else self.text)(row, name)
 
     def _option(self, row: int, columns: dict[str, str]) -> Params:
         option = {}
@@ -201,7 +206,7 @@ class Rows:
         for each in [cell, *given.values()]:
             if isinstance(each, str) and each.lower() in _ENDINGS:
                 return None, _ENDINGS[each.lower()]
-        if isinstance(feedback, Gallery):
+        if feedback.size > 1 and feedback.geometry.axes != 1:
             answer = None if is_missing(cell) else feedback.parse(str(cell))
         elif (answer := self._number(row, self._own["answer"])) is not None and feedback.kind == "yes-no":
             answer = feedback.parse(f"{answer:g}" if isinstance(answer, float) else str(answer))

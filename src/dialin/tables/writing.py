@@ -12,10 +12,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dialin.details import DETAILS
 from dialin.errors import Error, Invalid
 from dialin.files import BLANK_SEAL, is_sealed, sealed, write_file
 from dialin.records import Trial
-from dialin.records.history import DETAILS
 from dialin.tables.layout import ALWAYS, Layout, guarded, unguarded
 
 if TYPE_CHECKING:

@@ -2,7 +2,17 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    create_model,
+    model_validator,
+)
+
+from dialin.details import DETAILS
 
 
 def described(types: str, description: str) -> WithJsonSchema:
@@ -56,23 +66,19 @@ class AskMany(Ask):
     n: Annotated[Any, described("integer", "How many trials.")]
 
 
-class Details(Body):
-    sd: Annotated[Any, described("number object null", "This result's standard deviation.")] = None
-    gradient: Annotated[
-        Any,
-        described("object array number null", "Slopes by parameter, or in the space's order."),
-        BeforeValidator(lambda slopes: [slopes] if isinstance(slopes, int | float) else slopes),
-    ] = None
-    cost: Annotated[Any, described("number null", "What the trial cost, in any unit.")] = None
-    tags: Annotated[Any, described("object null", "Anything to keep with the result.")] = None
+_DETAILS: dict[str, Any] = {
+    name: (Annotated[Any, described(f"{each.types} null", each.about)], None)
+    for name, each in DETAILS.items()
+}
+Details: Any = create_model("Details", __base__=Body, **_DETAILS)
 
 
-class Tell(Details):
+class Tell(Details):  # type: ignore[misc]
     answer: Answer
     params: Settings = None
 
 
-class Add(Details, Whose):
+class Add(Details, Whose):  # type: ignore[misc]
     params: Settings
     answer: Answer = None
     feedback: Kind = None
@@ -107,7 +113,7 @@ class Predict(Points):
     outcome: str | None = None
 
 
-class Trial(BaseModel):
+class Trial(create_model("Told", **_DETAILS)):  # type: ignore[misc]
     id: int
     options: list[dict[str, Any]]
     params: dict[str, Any] | None = Field(None, description="The option, where there is only one.")
@@ -118,14 +124,11 @@ class Trial(BaseModel):
     block: str | None
     key: str | None
     fixed: dict[str, Any] | None
-    sd: float | dict[str, float] | None
-    gradient: dict[str, float] | None
-    cost: float | None
-    tags: dict[str, Any] | None
-    reason: str | None
     suggested: list[dict[str, Any]] | None
     earlier_answers: list[Answer]
     asked: bool
+    strategy: str | None
+    model: str | None
     asked_at: str | None
     answered_at: str | None
 

@@ -56,8 +56,8 @@ class Analyst:
         return kept[key]
 
     def _worked_out(self, study: Study, name: str, options: dict[str, Any]) -> Any:
-        # A database does not hold a study's own surrogate or acquisition function.
-        if study.storage is None or study.surrogate is not None or study.scorer is not None:
+        # A database does not hold a study's own surrogate.
+        if study.storage is None or study.spec.surrogate:
             (result, seconds), rest = _timed(study, name, options), REST_IN_THREAD
         else:
             result, seconds = self._from_child((os.fspath(study.storage), study.name, name, options))

@@ -1,0 +1,208 @@
+"""Every rule on a next question: ranges, constraints, start, step, limits, failures and open trials."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from dialin.errors import Conflict, Exhausted, shown
+from dialin.feasibility.ground import Ground
+from dialin.feasibility.pace import unused, within_a_step
+from dialin.feedback import Feedback, Number
+from dialin.gp.linalg import Array
+from dialin.models.frame import clear_of, distinct
+from dialin.models.modelling import Modeller, Models
+from dialin.records import History, Trial
+from dialin.space import Params
+from dialin.space.interpolation import blend
+from dialin.space.region import Region
+from dialin.tuned import TUNED
+
+_MAX_AWAITED = 500
+
+
+@dataclass(frozen=True)
+class Request:
+    person: str | None = None
+    fixed: Params = field(default_factory=dict)
+    feedback: Feedback | None = None
+    block: str | None = None
+
+    def facts(self) -> dict[str, object]:
+        return vars(self) | {
+            "fixed": self.fixed or None,
+            "feedback": self.feedback and self.feedback.to_json(),
+        }
+
+    def fits(self, trial: Trial) -> bool:
+        pinned = all(o.get(name, v) == v for o in trial.options for name, v in self.fixed.items())
+        return pinned and self.feedback in (None, trial.feedback) and self.block in (None, trial.block)
+
+
+class Feasible:
+    """`batch` holds the questions that are being asked along with this one."""
+
+    def __init__(
+        self, history: History, request: Request, modeller: Modeller, batch: Sequence[list[Params]] = ()
+    ) -> None:
+        self._history, self._request, self._modeller, self._batch = history, request, modeller, batch
+        self._spec, self._frame = history.spec, modeller.frame
+        self.feedback = request.feedback or history.spec.feedback
+        self.region = self._frame.region(history.ranges(request.person, request.fixed))
+        ended = [trial for trial in history.ended.values() if trial.person == request.person]
+        self._pending = [trial for trial in history.pending.values() if trial.person == request.person]
+        self._run, rows = [trial for trial in ended if trial.state != "skipped"], self._frame.all_rows
+        self.tried = modeller.answers(history, self._spec.objectives[0], request.person).rows
+        self.failed = rows([trial for trial in self._run if trial.state == "failed"])
+        # A pending trial that later ones have overtaken may never come back.
+        ids = np.sort([trial.id for trial in ended] if self._pending else [])
+        open_trials = sorted(self._pending, key=lambda trial: trial.id)[-_MAX_AWAITED:]
+        later = len(ids) - np.searchsorted(ids, [trial.id for trial in open_trials])
+        patience = TUNED.abandoned_after + 2 * len(self._pending)
+        dealt = self._frame.space.encode([option for question in batch for option in question])
+        self.awaited = np.vstack([rows([t for t, n in zip(open_trials, later) if n < patience]), dealt])
+        self._overtaken = rows([trial for trial, count in zip(open_trials, later) if count])
+
+    @cached_property
+    def conditions(self) -> Models:
+        return self._modeller.conditions(self._history, self._request.person)
+
+    @cached_property
+    def _due(self) -> list[Params]:
+        """The starts that have yet to be run, as written."""
+        # Without steps to keep, parallel trials need not wait for a start that is already on its way.
+        underway = [t for t in self._pending if t.block == self._request.block and self._request.fits(t)]
+        return unused(self._history, self._run if self._spec.max_step else [*self._run, *underway])
+
+    def _allowed(self, start: Params) -> Params:
+        """As written, unless a rule of the moment forbids it."""
+        near, row = (
+            within_a_step(self._frame, self.region, [start], self._request.fixed),
+            self._frame.space.encode([start]),
+        )
+        ground = self._ground(near, TUNED.chance_of_a_start, avoids_failure=False)
+        if near.allows(row)[0] and ground.admits(row)[0] and self._frame.space.candidates is None:
+            return start
+        return near.decode(np.vstack([ground.legal(row), ground.sample(1, np.random.default_rng(0))])[:1])[0]
+
+    @property
+    def starts_held(self) -> list[Params]:
+        """Those that this question stands for."""
+        count = self.feedback.geometry.starts
+        return self._due[count * len(self._batch) :][:count]
+
+    @cached_property
+    def starts(self) -> list[Params]:
+        return list(map(self._allowed, self.starts_held))
+
+    @cached_property
+    def given(self) -> Array:
+        return distinct(self._frame.space.encode(self.starts))
+
+    def _ground(self, region: Region, if_measured: float, avoids_failure: bool = True) -> Ground:
+        measured, size, models = isinstance(self.feedback, Number), self.feedback.size, self.conditions
+        known = np.vstack([self.tried, *(model.promising for _, model in models.limits)])
+        chance = if_measured if measured else TUNED.chance_if_unmeasured
+        ground = Ground(region, models, known, chance, room=2 * size * (size > 1 and avoids_failure))
+        if not (measured or ground.found or Ground(region, models, known, TUNED.chance_if_measured).found):
+            raise Conflict(
+                f"No settings that are allowed now are likely to keep to {shown(self._spec.constraints)}. "
+                "Widen the ranges, or add a result that is within the limits."
+            )
+        return ground
+
+    @cached_property
+    def whole(self) -> Ground:
+        """Where this question could go, were there no step to keep."""
+        return self._ground(self.region, TUNED.chance_if_measured)
+
+    @cached_property
+    def likely(self) -> Ground:
+        """Where the best may be."""
+        return Ground(self.region, self.conditions, self.tried, 0.5, room=1)
+
+    @cached_property
+    def reach(self) -> Ground:
+        """Where this question may go. A batch may be run in any order, so its trials are all a step apart."""
+        if not self._spec.max_step:
+            return self.whole
+        count = self.feedback.geometry.starts
+        last_start = min(-(-len(self._due) // count), len(self._batch) + 1) - 1
+        if last_start >= 0:
+            anchors = [self._due[last_start * count], *(each[0] for each in self._batch[last_start + 1 :])]
+        else:
+            anchors = [*(trial.favourite for trial in self._run[-1:]), *(each[0] for each in self._batch)]
+        reach = within_a_step(self._frame, self.region, anchors, self._request.fixed)
+        return self.whole if reach is self.region else self._ground(reach, TUNED.chance_if_measured)
+
+    def keeps(self, questions: Array) -> Array:
+        """Which of these, given as questions by options by columns, show nothing that breaks a rule."""
+        geometry, rows = self.feedback.geometry, questions.reshape(-1, questions.shape[2])
+        is_start = ~clear_of(rows, self.given)
+        shown_as_is = is_start if is_start.all() else is_start | self.reach.holds(rows)
+        kept = shown_as_is.reshape(len(questions), -1).all(1)
+        kept &= is_start.reshape(len(questions), -1).sum(1) >= len(self.given)
+        if geometry.axes and self.conditions.limits:  # `Trial.at` keeps to the constraints in between
+            between = blend(self._frame.space, questions, geometry.grid(1 + 16 // geometry.axes))
+            kept &= self.reach.admits(self.region.snapped(between)).reshape(len(questions), -1).all(1)
+        return np.asarray(kept)
+
+    def waiting(self) -> Trial | None:
+        """The person's oldest pending trial that is still what they ask for, and still keeps every rule."""
+        for trial in sorted(filter(self._request.fits, self._pending), key=lambda trial: trial.id):
+            asked = Request(trial.person, trial.fixed or {}, trial.feedback, block="\0")  # as if none were open
+            rules, rows = Feasible(self._history, asked, self._modeller), self._frame.all_rows([trial])
+            if rules.region.allows(rows).all() and rules.keeps(rows[None])[0]:
+                return trial
+        return None
+
+    def vetted(self, proposals: Array, repeat: bool) -> list[Params]:
+        """The options of the first proposal that keeps every rule. With `repeat`, one may have been tried."""
+        for questions in self._in_turn(proposals, repeat):
+            if len(questions) and (kept := self.keeps(questions[:8])).any():
+                rows = questions[int(kept.argmax())]
+                as_written = {self._frame.space.encode([each]).tobytes(): each for each in self.starts}
+                return [
+                    as_written.get(row.tobytes(), each) for row, each in zip(rows, self.region.decode(rows))
+                ]
+        reasons = ["is pending"] * bool(len(self.awaited)) + ["is past a limit"] * bool(self._spec.limits)
+        reasons += ["has been tried, and results are exact"] * self._exact
+        raise Exhausted(f"Every allowed setting {' or '.join(reasons) or 'has been shown'}.")
+
+    @property
+    def _exact(self) -> bool:
+        return isinstance(self.feedback, Number) and self.feedback.noise == 0 and not self._spec.drift
+
+    def _in_turn(self, proposals: Array, repeat: bool) -> Iterator[Array]:
+        """Groups of questions, from those that meet every wish to those that only keep the rules."""
+        if self.starts or self.feedback.size > 1:
+            yield proposals
+        if self.feedback.geometry.axes:  # drawn in towards each corner
+            for share in (0.5, 0.2, 0.05):
+                for corner in proposals[0]:
+                    shrunk = corner + share * ~self.region.unordered * (proposals[0] - corner)
+                    yield self.region.snapped(shrunk)[None]
+        if self.feedback.size == 1:
+            for wish in range(3):
+                for rows in (proposals[:8, 0], proposals[:, 0], self.reach.everything):
+                    rows = (
+                        self.reach.sample(512, np.random.default_rng(len(self._history.trials)))
+                        if rows is None
+                        else rows
+                    )
+                    yield rows[self.fresh(rows, repeat, wish), None]
+
+    def fresh(self, rows: Array, repeat: bool, wish: int = 0) -> Array:
+        """Which rows are not open, have not failed and, unless `repeat`, were not tried.
+
+        With each later `wish`, less is asked. An exact result is never asked for again.
+        """
+        reach, repeat = self.reach, (repeat or wish > 0) and not self._exact
+        gap = TUNED.pending_gaps[repeat and not wish] * float((reach.high - reach.low).max())
+        awaited = self.awaited[clear_of(self.awaited, self._overtaken)] if wish else self.awaited
+        never = (
+            self.failed[: len(self.failed) * (wish < 2)] if repeat else np.vstack([self.failed, self.tried])
+        )
+        half_cell = reach.cell[reach.cell > 0].min(initial=1) / 2
+        return np.asarray(clear_of(rows, never) & clear_of(rows, awaited, min(gap, half_cell)))

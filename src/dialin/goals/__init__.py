@@ -1,0 +1,12 @@
+"""What counts as best, and when to stop."""
+
+from dialin.feasibility import Request
+from dialin.goals.front import Front
+from dialin.goals.goal import Goal
+from dialin.goals.optimum import Optimum
+from dialin.models.modelling import Modeller
+from dialin.records import History
+
+
+def goal_of(history: History, request: Request, modeller: Modeller) -> Goal:
+    return (Front if len(history.spec.objectives) > 1 else Optimum)(history, request, modeller)

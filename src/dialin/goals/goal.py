@@ -1,0 +1,152 @@
+"""What every goal has: the settings that were measured, which of them may be used, and their figures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from functools import cache, cached_property, partial
+
+import numpy as np
+
+from dialin.errors import NotFound, shown
+from dialin.feasibility import Request
+from dialin.feedback import Number
+from dialin.gp.linalg import Array
+from dialin.models.frame import clear_of
+from dialin.models.measurements import outcome_of
+from dialin.models.model import Model
+from dialin.models.modelling import Modeller
+from dialin.records import Estimate, History, Trial
+from dialin.space import Params
+
+ENOUGH_FOR_A_MODEL = 4
+
+# The results at one setting, by outcome.
+Setting = dict[str, list[Trial]]
+
+
+class Goal(ABC):
+    """For one person, or without one for the population."""
+
+    def __init__(self, history: History, request: Request, modeller: Modeller) -> None:
+        self._request, self._frame, self._spec = request, modeller.frame, history.spec
+        person = request.person
+        self._answers = {
+            outcome: [t for t in history.answered(outcome) if person in (None, t.person)]
+            for outcome in self._spec.signs
+        }
+        if not all(self._answers[outcome] for outcome in self._spec.objectives):
+            raise NotFound("There is no answer yet" + ("." if person is None else f" from {shown(person)}."))
+        self._trials = self._answers[self._spec.objectives[0]]
+        self._models = modeller.models(history, person, population=person is None)
+        self._model = self._models.objectives[0]
+        self.model_of = cache(partial(modeller.model, history, person=person, population=person is None))
+        self._one_block = len({trial.block for trial in self._trials}) == 1
+        self._region = modeller.frame.region(history.ranges(person, request.fixed))
+        self._rows = modeller.frame.all_rows(self._trials)
+        self._rng = np.random.default_rng(self._spec.seed)
+
+    @abstractmethod
+    def best(self) -> Estimate: ...
+
+    @abstractmethod
+    def describe(self) -> str:
+        """For a paper's methods."""
+
+    def pareto(self) -> list[Estimate]:
+        return [self.best()]
+
+    def _settled(self, row: Array) -> bool:
+        return self._all_known
+
+    @cached_property
+    def _all_known(self) -> bool:
+        """Whether every allowed setting has an exact result."""
+        everything = self._region.everything
+        return everything is not None and self._model.exact and not clear_of(everything, self._rows).any()
+
+    @cached_property
+    def _settings(self) -> list[Setting]:
+        """Those at which a number was measured."""
+        settings: dict[Hashable, Setting] = {}
+        for outcome, trials in self._answers.items():
+            for trial in trials:
+                if type(trial.feedback) is Number:
+                    results = settings.setdefault(tuple(trial.options[0].items()), {})
+                    results.setdefault(outcome, []).append(trial)
+        return list(settings.values())
+
+    def _rows_of(self, settings: Sequence[Setting]) -> Array:
+        return self._frame.all_rows([_first(each) for each in settings])
+
+    def _trusts_results(self, model: Model) -> bool:
+        """Whether a result stands for itself, so that no model is needed."""
+        steady = self._one_block and not self._spec.drift
+        few = len(self._trials) < ENOUGH_FOR_A_MODEL and (not model.informed or model.population)
+        return (model.exact and steady) or (few and all(type(t.feedback) is Number for t in self._trials))
+
+    def _values(self, settings: Sequence[Setting], outcome: str) -> Array:
+        model, results = self.model_of(outcome), seen(settings, outcome)
+        if self._trusts_results(model) and not np.isnan(results).any():
+            return results
+        predicted = model.predict(self._rows_of(settings)).mean
+        return np.where(np.isnan(results), predicted, results) if self._trusts_results(model) else predicted
+
+    def _gains(self, settings: Sequence[Setting]) -> Array:
+        spec = self._spec
+        return np.column_stack([spec.signs[name] * self._values(settings, name) for name in spec.objectives])
+
+    def _feasible(self) -> list[Setting]:
+        """The measured settings that are allowed now and within the limits. If none ever was, it raises."""
+        settings = self._settings
+        keeps = np.ones(len(settings), bool)
+        for limit in self._spec.limits:
+            results = seen(settings, limit.outcome)
+            for values in (results, self._values(settings, limit.outcome)):
+                keeps &= (values >= limit.low) & (values <= limit.high)
+        if self._spec.limits and not keeps.any():
+            raise self._nothing_feasible()
+        keeps &= self._region.allows(self._rows_of(settings))
+        return [setting for setting, kept in zip(settings, keeps) if kept]
+
+    def _nothing_feasible(self) -> NotFound:
+        rules = f" and the constraints {shown(self._spec.constraints)}" if self._spec.constraints else ""
+        return NotFound(f"No result so far is within the ranges{rules}.")
+
+    def _of_setting(self, setting: Setting, trusted: bool = False) -> Estimate:
+        return self._estimate(self._rows_of([setting]), _first(setting).params, setting, True, trusted)
+
+    def _estimate(
+        self, row: Array, params: Params, setting: Setting, tried: bool, trusted: bool = False
+    ) -> Estimate:
+        figures = {}
+        for outcome in self._spec.signs:
+            if not (model := self.model_of(outcome)).count:
+                continue
+            predicted = model.predict(row)
+            value, low, high = (float(each[0]) for each in (predicted.mean, predicted.low, predicted.high))
+            stands = self._trusts_results(model) or (trusted and outcome in self._spec.objectives)
+            if stands and (trials := setting.get(outcome)):
+                stated = all(t.sd == 0 or getattr(t.feedback, "noise", None) == 0 for t in trials)
+                value, margin = _pooled(trials, outcome), 0.0 if stated else (high - low) / 2
+                low, high = value - margin, value + margin
+            figures[outcome] = value, low, high
+        by_outcome = [{name: each[index] for name, each in figures.items()} for index in range(3)]
+        stated_as = by_outcome if self._spec.named else figures[self._spec.objectives[0]]
+        return Estimate(dict(params), stated_as[0], stated_as[1], stated_as[2], tried, self._settled(row))
+
+
+def _first(setting: Setting) -> Trial:
+    return next(iter(setting.values()))[0]
+
+
+def seen(settings: Sequence[Setting], outcome: str) -> Array:
+    """Each setting's mean result; NaN where it has none."""
+    return np.array([_pooled(each[outcome], outcome) if outcome in each else np.nan for each in settings])
+
+
+def _pooled(trials: list[Trial], outcome: str) -> float:
+    """The mean of results at one setting, weighed by their precision where each states one."""
+    values = [outcome_of(trial.answer, outcome) for trial in trials]
+    if len(values) == 1:
+        return values[0]
+    sds = np.array([outcome_of(trial.sd, outcome) for trial in trials])
+    return float(np.average(values, weights=(sds.min() / sds) ** 2 if (sds > 0).all() else None))

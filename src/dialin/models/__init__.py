@@ -1,0 +1,1 @@
+"""What is believed about each outcome, given the answers."""

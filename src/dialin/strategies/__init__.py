@@ -1,0 +1,39 @@
+"""What to ask: the strategies, and the choice among them."""
+
+from dialin.acquisition import rules
+from dialin.feedback import Number
+from dialin.strategies.improvement import BY_RULE, CustomScore, ExpectedImprovement, HypervolumeImprovement
+from dialin.strategies.knowledge import KnowledgeGradient
+from dialin.strategies.opening import RandomSearch, SpaceFilling, Start
+from dialin.strategies.points import Replication, ThompsonSampling, may_be_quirks
+from dialin.strategies.sets import BestOption, Challengers
+from dialin.strategies.spans import BestSpan
+from dialin.strategies.strategy import Situation, Strategy
+from dialin.tuned import TUNED
+
+
+def strategy_for(situation: Situation, usual: bool = False) -> Strategy:
+    """With `usual`, the one that scores settings by the model, whatever is due next."""
+    spec, feedback = situation.answers.frame.spec, situation.feasible.feedback
+    rule = spec.acquisition
+    if not usual:
+        if feedback.size == 1 and situation.feasible.starts:
+            return Start(situation)
+        if isinstance(rule, rules.Random):
+            return RandomSearch(situation)
+        if feedback.geometry.axes and isinstance(rule, rules.Auto):
+            return BestSpan(situation)
+        if feedback.size > 1:
+            return (BestOption if isinstance(rule, rules.Auto | rules.Custom) else Challengers)(situation)
+        if SpaceFilling.suits(situation):
+            return SpaceFilling(situation)
+        if len((replication := Replication(situation)).propose()):
+            return replication
+        if isinstance(rule, rules.Custom | rules.Thompson):
+            return (CustomScore if isinstance(rule, rules.Custom) else ThompsonSampling)(situation)
+    if len(spec.objectives) > 1:
+        return HypervolumeImprovement(situation)
+    noisy = not isinstance(feedback, Number) or not (situation.model.exact or may_be_quirks(situation))
+    if noisy and isinstance(rule, rules.Auto) and TUNED.looks_ahead:
+        return KnowledgeGradient(situation)
+    return BY_RULE.get(type(rule), ExpectedImprovement)(situation)

@@ -1,0 +1,72 @@
+"""Strategies that need no model."""
+
+import numpy as np
+
+from dialin.errors import Exhausted
+from dialin.feedback import Number
+from dialin.gp.linalg import Array, squared_distances
+from dialin.models.frame import distinct
+from dialin.strategies.strategy import Situation, Strategy, ranked
+from dialin.tuned import TUNED
+
+
+def enough_for(count: int, rows: Array) -> Array:
+    if len(rows := distinct(rows)) < count:
+        raise Exhausted(
+            f"A trial shows {count} different options, but only {len(rows)} settings are allowed."
+        )
+    return rows
+
+
+class Start(Strategy):
+    wording, uses_model = "the given starts", False
+
+    def propose(self) -> Array:
+        return self.feasible.given[None]
+
+
+class RandomSearch(Strategy):
+    wording, uses_model = "drawing at random, as a control", False
+
+    def propose(self) -> Array:
+        reach, size = self.feasible.reach, self.feedback.size
+        rows = reach.sample(64 * size, self.rng)
+        if size == 1:
+            return rows[:, None]
+        rest = rows[:0] if reach.everything is None else reach.everything
+        return enough_for(size, np.vstack([self.feasible.given, rows, rest]))[None, :size]
+
+
+class SpaceFilling(Strategy):
+    """The hunch or the centre, then rows far from all before them."""
+
+    wording, uses_model, repeats = "spreading trials over the space", False, False
+
+    @staticmethod
+    def suits(situation: Situation) -> bool:
+        """Until answers differ, they point nowhere."""
+        model, answers, trials = situation.model, situation.answers, situation.answers.trials
+        alike = all(trial.answer == trials[0].answer and trial.feedback.size == 1 for trial in trials)
+        if not isinstance(situation.feasible.feedback, Number):
+            return alike and (len(trials) > 1 + 2 * model.informed or not (trials or model.informed))
+        if answers.any_judged or (model.informed and model.scale):
+            return False
+        if trials and trials[0].gradient:
+            return len(trials) < 2
+        return alike or len(trials) < (
+            2 if model.frame.spec.start or model.frame.hunched.any() else TUNED.first_spread
+        )
+
+    def propose(self) -> Array:
+        feasible, reach, frame = self.feasible, self.feasible.reach, self.situation.answers.frame
+        rows, centre = reach.sample(24, self.rng), (reach.low + reach.high) / 2
+        if frame.space.candidates is not None:  # its rows are dense where somebody expected the best
+            return rows[:, None]
+        if not len(taken := np.vstack([feasible.tried, feasible.failed, feasible.awaited])):
+            first = np.where(frame.hunched, frame.hunch, np.where(reach.unordered, rows[0], centre))
+            return np.vstack([reach.legal(first[None]), rows])[:, None]
+        if len(taken) < TUNED.first_spread and len(frame.spec.objectives) == 1:
+            inner = reach.legal(np.where(reach.unordered, rows, centre + TUNED.inner * (rows - centre)))
+            rows = inner if len(inner) > len(rows) // 2 else rows
+        room = squared_distances(frame.space.features(rows), frame.space.features(taken)).min(1)
+        return ranked(room * np.exp(feasible.conditions.log_within_limits(rows)), rows)[:, None]

@@ -1,0 +1,87 @@
+"""What the strategies for one option at a time share, and the small ones among them."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from dialin.acquisition.search import search
+from dialin.feasibility import Ground
+from dialin.feedback import Number
+from dialin.gp.linalg import Array
+from dialin.models.frame import clear_of
+from dialin.strategies.strategy import Situation, Strategy, ranked
+
+
+def may_be_quirks(situation: Situation) -> bool:
+    """In a list of settings, what looks like noise may be each one's own quirk. Only a repeat can tell."""
+    region = situation.feasible.region
+    listed = region.everything is not None or region.space.candidates is not None
+    return listed and isinstance(situation.feasible.feedback, Number) and not situation.model.proven
+
+
+class PointStrategy(Strategy):
+    @abstractmethod
+    def rank(self, ground: Ground) -> Array:
+        """Rows of that ground, the most worth trying first."""
+
+    def destination(self) -> Array | None:
+        """Where to head for, under `max_step`. None to take the best within reach."""
+        return self.rank(self.feasible.whole)[:1]
+
+    def propose(self) -> Array:
+        reach, models = self.feasible.reach, self.situation.models
+        if reach is self.feasible.whole or (target := self.destination()) is None:
+            return self.rank(reach)[:, None]
+        width = max(np.where(reach.unordered, 0, reach.high - reach.low).max(), 1e-9)
+
+        def progress(rows: Array) -> Array:
+            risk = np.minimum(models.log_within_limits(rows) + models.log_works(rows) - np.log(0.5), 0)
+            return np.asarray(risk - np.linalg.norm(rows - target, axis=1) / width)
+
+        return search(progress, reach, target, self.rng, breadth=64, starts=1, rounds=2)[0][:, None]
+
+    @property
+    def repeats(self) -> bool:
+        model = self.situation.model
+        return model.frame.spec.drift or not (model.exact or may_be_quirks(self.situation))
+
+
+class Replication(Strategy):
+    wording = "repeating a best result that the model did not believe"
+
+    def propose(self) -> Array:
+        """No rows, where there is none to repeat."""
+        model, numbers, feasible = self.situation.model, self.situation.answers.numbers, self.feasible
+        if (
+            numbers is None
+            or not isinstance(self.feedback, Number)
+            or len(self.situation.models.objectives) > 1
+        ):
+            return feasible.tried[:0]
+        row = numbers.rows[[top := int((model.sign * numbers.values).argmax())]]
+        if (
+            not (doubted := int(numbers.place[top]) in model.outliers)
+            and not model.exact
+            and may_be_quirks(self.situation)
+        ):
+            means = model.posterior(np.vstack([row, model.promising])).mean
+            doubted = means[0] < means.max() - 1e-9
+        if not doubted or (~clear_of(numbers.rows, row)).sum() > 1:
+            return row[:0]
+        return np.asarray(row[feasible.fresh(row, repeat=True) & feasible.reach.holds(row), None])
+
+
+class ThompsonSampling(PointStrategy):
+    """Several objectives are weighed at random."""
+
+    wording = "Thompson sampling"
+
+    def rank(self, ground: Ground) -> Array:
+        return ranked(self.draw(rows := self.situation.contenders(ground, 300)), rows)
+
+    def draw(self, rows: Array) -> Array:
+        models, rng = self.situation.models, self.rng
+        draws = np.column_stack([model.posterior(rows).draws(1, rng)[:, 0] for model in models.objectives])
+        weights = rng.dirichlet(np.ones(draws.shape[1]))
+        refused = models.log_within_limits(rows) + models.log_works(rows) < np.log(rng.random())
+        return np.asarray(((draws - draws.min(0)) / weights).min(1) - 1e9 * refused)

@@ -1,0 +1,86 @@
+"""What to show in a gallery. The starts that are due must be among the options."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dialin.acquisition import rules
+from dialin.acquisition.lookahead import best_of, choice_knowledge, highest_fitting
+from dialin.gp.linalg import Array, squared_distances
+from dialin.gp.process import Predictive
+from dialin.models.frame import clear_of, distinct
+from dialin.strategies.improvement import BY_RULE, ExpectedImprovement
+from dialin.strategies.opening import enough_for
+from dialin.strategies.points import ThompsonSampling
+from dialin.strategies.strategy import Strategy
+from dialin.tuned import TUNED
+
+_DRAWS = 256
+
+
+class BestOption(Strategy):
+    wording = "the expected utility of the best option (qEUBO)"
+
+    def score(self, rows: Array) -> Array:
+        return ExpectedImprovement(self.situation).score(rows)
+
+    def propose(self) -> Array:
+        feasible, reach, count = self.feasible, self.feasible.reach, self.feedback.size
+        rows = self.situation.contenders(reach, 160)
+        if len(distinct(rows)) < count and reach.everything is not None:
+            rows = reach.everything
+        rows = rows[clear] if (clear := clear_of(rows, feasible.awaited)).sum() >= 2 * count else rows
+        rows = enough_for(count, np.vstack([feasible.given, rows]))
+        return self.choose(rows, list(range(len(feasible.given))))[None]
+
+    def choose(self, rows: Array, chosen: list[int]) -> Array:
+        f = self.situation.model.posterior(rows)
+        best: Array = rows[best_of(self.draws(f), self.feedback.size, self.apart(rows, rows), chosen)]
+        return best if chosen or self.feasible.reach.everything is not None else self._widened(best, f)
+
+    def apart(self, a: Array, b: Array) -> Array:
+        reach = self.feasible.reach
+        width = np.where(reach.free, reach.high - reach.low, 1.0)
+        stretch = 1 / np.where(reach.unordered, reach.cell, width)
+        return squared_distances(a * stretch, b * stretch) >= TUNED.tell_apart**2
+
+    def draws(self, f: Predictive) -> Array:
+        draws = f.draws(_DRAWS, self.rng)
+        return np.asarray(draws - draws.mean(0), np.float32)
+
+    def _widened(self, rows: Array, targets: Predictive) -> Array:
+        """qEUBO assumes a sure choice. Where its options are too alike for that, spreading teaches more."""
+        centre, reach, model, galleries = rows.mean(0), self.feasible.reach, self.situation.model, [rows]
+        for width in TUNED.gallery_widths:
+            wider = reach.legal(np.where(reach.unordered, rows, centre + width * (rows - centre)))
+            if self.apart(wider, wider).sum() == len(rows) * (len(rows) - 1):
+                galleries += [wider] * bool(clear_of(wider, self.feasible.awaited).all())
+        f = model.posterior(np.vstack(galleries))
+        places = np.arange(len(f.mean)).reshape(len(galleries), -1)
+        # With more parameters, close options leave more unlearned than the model supposes.
+        planes = max(int(reach.free.sum()), 2) / 2
+        noise = planes * model.answer_noise(self.feedback)
+        gains = choice_knowledge(targets.mean, f.covariance(targets), self.draws(f), places, noise)
+        weights = TUNED.near_best / planes * f.mean + self.situation.models.log_works(np.vstack(galleries))
+        return galleries[int((np.log(np.maximum(gains, 1e-9)) + weights[places].mean(1)).argmax())]
+
+
+class Challengers(BestOption):
+    """By a named rule: the favourite first, then each challenger as if those before it had been answered."""
+
+    def describe(self) -> str:
+        return f"{BY_RULE.get(type(self.rule), ThompsonSampling)(self.situation).describe()} for each option"
+
+    def choose(self, rows: Array, chosen: list[int]) -> Array:
+        while len(chosen) < self.feedback.size:
+            chosen.append(highest_fitting(self._worth(rows, chosen), self.apart(rows, rows), chosen))
+        return np.asarray(rows[chosen])
+
+    def _worth(self, rows: Array, chosen: list[int]) -> Array:
+        situation = self.situation
+        if isinstance(self.rule, rules.Thompson):
+            return ThompsonSampling(situation).draw(rows)
+        if not chosen:
+            return situation.model.posterior(rows).mean
+        later = replace(situation, fit=lambda: situation.fit().fantasize(rows[chosen], self.feedback))
+        return BY_RULE.get(type(self.rule), ExpectedImprovement)(later).score(rows)

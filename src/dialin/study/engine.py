@@ -1,0 +1,146 @@
+"""History to next question, and history to estimate.
+
+Every result is a function of the history alone: what the engine keeps between calls is only a cache.
+"""
+
+import zlib
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from dialin.acquisition import rules
+from dialin.errors import Conflict, NotFound
+from dialin.feasibility import Feasible, Request
+from dialin.goals import goal_of
+from dialin.gp.linalg import Array, one_thread
+from dialin.models.frame import Frame
+from dialin.models.modelling import Modeller
+from dialin.records import Estimate, History, Prediction, Trial
+from dialin.space import Params
+from dialin.strategies import strategy_for
+from dialin.strategies.strategy import Scorer, Situation
+from dialin.tuned import TUNED
+
+
+class Engine:
+    """`surrogate` and `scorer` are the user's code, of which the log has only the names."""
+
+    def __init__(self, surrogate: Any = None, scorer: Scorer | None = None) -> None:
+        self._surrogate, self._scorer = surrogate, scorer
+        self._kept: Modeller | None = None
+
+    def forget(self) -> None:
+        self._kept = None
+
+    def modeller(self, history: History) -> Modeller:
+        kept = self._kept
+        if kept is None or kept.frame.spec is not history.spec or kept.frame.space is not history.space:
+            kept = self._kept = Modeller(Frame(history.spec, history.space), self._surrogate)
+        return kept
+
+    @one_thread()
+    def waiting(self, history: History, request: Request) -> Trial | None:
+        if all(trial.person != request.person for trial in history.pending.values()):
+            return None
+        return Feasible(history, request, self.modeller(history)).waiting()
+
+    @staticmethod
+    def outdated(before: History, now: History, request: Request) -> bool:
+        """Whether questions worked out from the earlier history may no longer be asked."""
+        person = request.person
+        return (
+            before.spec is not now.spec
+            or before.ranges(person) != now.ranges(person)
+            or before.ids_by_person.get(person) != now.ids_by_person.get(person)
+            or (
+                bool(now.spec.max_step or now.spec.limits)
+                and before.trials_of(person) != now.trials_of(person)
+            )
+        )
+
+    @one_thread()
+    def questions(self, history: History, request: Request, count: int) -> list[dict[str, Any]]:
+        """The facts of each new trial."""
+        spec, modeller, person = history.spec, self.modeller(history), request.person
+        self._check_code(history)
+        answers, own = modeller.answers(history, spec.objectives[0], person), len(history.trials_of(person))
+        # Advice that points to a lesser peak is never contradicted there, so now and then it is set aside.
+        size = modeller.frame.region(history.ranges(person, request.fixed)).free.sum()
+        advised = bool((own + 1) % TUNED.unadvised_every or own <= size)
+        fit, questions = (
+            cache(partial(modeller.models, history, person, advised=advised)),
+            list[dict[str, Any]](),
+        )
+        for turn in range(count):
+            # By the person's own count, so that what others do meanwhile changes nothing.
+            rng = np.random.default_rng([spec.seed, zlib.crc32(repr(person).encode()), own + turn])
+            feasible = Feasible(history, request, modeller, [each["options"] for each in questions])
+            strategy = strategy_for(Situation(feasible, answers, fit, rng, self._scorer))
+            proposals = strategy.propose()
+            if (
+                feasible.feedback.size > 1 and feasible.feedback.geometry.axes < 2
+            ):  # people favour some places
+                proposals = proposals[:, rng.permutation(proposals.shape[1])]
+            questions.append(
+                {
+                    "options": feasible.vetted(proposals, strategy.repeats),
+                    "starts": feasible.starts_held or None,
+                    "strategy": strategy.describe(),
+                    "model": fit().objectives[0].name if strategy.uses_model else None,
+                }
+            )
+        return questions
+
+    def _check_code(self, history: History) -> None:
+        spec = history.spec
+        if spec.surrogate and spec.surrogate != type(self._surrogate).__name__:
+            name, keyword, usual = spec.surrogate, "surrogate", None
+        elif isinstance(spec.acquisition, rules.Custom) and self._scorer is None:
+            name, keyword, usual = spec.acquisition.name, "acquisition", "auto"
+        else:
+            return
+        raise Conflict(
+            f"This study asks by the {keyword} {name}, which is code and is not stored. In Python, give it "
+            f"to Study again as {keyword}=..., or give {keyword}={usual!r} to go on without it."
+        )
+
+    @one_thread()
+    def best(self, history: History, request: Request) -> Estimate:
+        return goal_of(history, request, self.modeller(history)).best()
+
+    @one_thread()
+    def pareto(self, history: History, request: Request) -> list[Estimate]:
+        return goal_of(history, request, self.modeller(history)).pareto()
+
+    @one_thread()
+    def account(self, history: History) -> tuple[dict[str, str], str]:
+        """How each outcome's model, and the goal, describe themselves."""
+        goal = goal_of(history, Request(), self.modeller(history))
+        models = {outcome: goal.model_of(outcome) for outcome in history.spec.signs}
+        return {outcome: each.describe() for outcome, each in models.items() if each.count}, goal.describe()
+
+    @one_thread()
+    def predict(
+        self, history: History, settings: list[Params], person: str | None, outcome: str | None
+    ) -> Prediction:
+        outcome = outcome or history.spec.objectives[0]
+        model = self.modeller(history).model(history, outcome, person, population=person is None)
+        if not model.count:
+            raise NotFound(f"There is no answer about {outcome} to predict from yet.")
+        return model.predict(history.space.encode(settings))
+
+    @one_thread()
+    def promise(self, history: History, settings: list[Params], request: Request) -> Array:
+        spec, modeller, person = history.spec, self.modeller(history), request.person
+        models, rows = modeller.models(history, person, person is None), history.space.encode(settings)
+        if not len(rows) or not models.objectives[0].count:
+            return np.ones(len(rows))
+        feasible = Feasible(history, request, modeller)
+        answers, rng = modeller.answers(history, spec.objectives[0], person), np.random.default_rng(spec.seed)
+        scores = strategy_for(
+            Situation(feasible, answers, lambda: models, rng, fantasizes=False), usual=True
+        ).score(rows)
+        if isinstance(spec.acquisition, rules.UCB):
+            return np.asarray((scores - scores.min()) / (np.ptp(scores) or 1))
+        return np.asarray(np.exp(scores - scores.max()))

@@ -1,0 +1,114 @@
+"""Every constant that was set by benchmark. Models and strategies read them from `TUNED`.
+
+The latent function f has a standard deviation near 1, and distances are shares of a range.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+# A likeliest value, and the standard deviation of its log.
+LogNormal = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A prior for one parameter. With d, a depth or lengthscale goes by √d and a trend's variance by d."""
+
+    depth: float
+    bumps: LogNormal
+    lengthscale: LogNormal
+    # How far one lengthscale's log strays from the others'.
+    unevenness: float
+    # The variances of slopes, depth, quadratic and waves, and the standard deviation of their logs.
+    trend: tuple[float, float, float, float]
+    trend_log_sd: float
+    noisier: float = 1
+    # The warps that the evidence may choose from, as `Scale.of` takes them.
+    warps: tuple[float, ...] = (-1.0, -0.1, 0.3)
+
+
+@dataclass
+class Tuned:
+    # Priors. A judgement says less than a number, so tastes get firmer ones.
+    peaked: Shape = Shape(7, (0.6, 2.0), (0.24, 0.7), 0.5, (11, 30, 3.5, 0.003), 2.5)
+    unshaped: Shape = Shape(2, (0.35, 1.5), (0.5, 0.7), 0.6, (4, 4, 1.5, 0.003), 2.5)
+    table: Shape = Shape(0, (0.7, 1.5), (0.5, 0.5), 0.9, (2, 1, 0.3, 0.003), 3, 1, (-1, -0.1))
+    peaked_taste: Shape = Shape(12, (0.8, 0.8), (0.27, 0.4), 0.4, (20, 20, 4, 0.003), 1.3)
+    unshaped_taste: Shape = Shape(1, (0.8, 0.8), (0.27, 0.4), 0.4, (20, 4, 4, 0.003), 1.3)
+    faint_taste: Shape = Shape(0, (0.2, 1.5), (0.33, 0.7), 0.5, (3, 0.25, 0.25, 0.005), 1.5, 3)
+    noises: tuple[LogNormal, ...] = ((0.04**2, 4), (1e-8, 4), (0.15**2, 1.2), (0.35**2, 1.2), (0.25**2, 1.2))
+    offset_variance: LogNormal = (0.3, 2.5)
+    odds_of_sharing: LogNormal = (12, 1.5)
+    very_uneven: float = 1.5
+    hunch_variance: float = 0.12  # the share of the doubt about the top that a hunch leaves
+    hunch_log_odds: float = 0.5
+    crowd_log_odds: float = 1.5  # that a person is like the others
+    newcomer_sd: float = 0.15  # of how far a person goes along with the crowd
+    drift_trials: int = 60  # as many count like the whole range of a parameter
+    evened: float = 0.6  # how far a table's columns move to even spacing: they are crowded where it matters
+
+    # Likelihoods.
+    lapse: float = 0.04
+    tie_width: float = 0.2
+    rival_gaps: tuple[float, ...] = (-0.45, -0.15, 0.15, 0.45)  # what a slider's position was preferred to
+    block_sd: float = 0.6
+    bad_outliers: float = 0.01
+    good_outliers: float = 3e-4  # a very good result is more often real: it is what the search is for
+    outlier_variances: tuple[float, float] = (1.0, 100.0)  # a bad one still warns the search off a little
+    outlier_gap: float = 2.0  # in ranges of the other results
+
+    # Fitting. A growth is the share by which the answers grow between two fits.
+    exact_below: float = 0.05**2  # a noise variance, as a share of the results'
+    smooth_kernel: bool = True
+    second_start: bool = True
+    fewest_judgements: int = 12
+    fewest_for_choice: int = 5
+    answers_per_rival: int = 55
+    startling_sds: float = 4.0
+    form_growth: float = 0.25
+    refit_growth: float = 0.07
+    crowd_growth: float = 0.1
+    crowd_refit_growth: float = 0.4
+    widening: tuple[float, float] = (0.3, 5)  # of intervals, for judgements and for numbers
+
+    # Feasibility: the least chance of keeping within the limits on outcomes.
+    chance_if_measured: float = 0.01
+    chance_if_unmeasured: float = 0.8  # crossing would teach nothing
+    chance_of_a_start: float = 0.05
+    chance_of_the_best: float = 0.95
+    failure_weight: float = 4  # a failure teaches little
+    abandoned_after: int = 3  # later trials that have ended, plus twice those open
+    pending_gaps: tuple[float, float] = (2e-3, 0.04)  # at least, and where results are noisy
+
+    # Strategies.
+    first_spread: int = 4
+    inner: float = 0.6  # the first trials keep within this share of each range
+    unadvised_every: int = 3
+    fantasy_repeats: int = 4  # one noisy result seldom changes a decision, and several do
+    looks_ahead: bool = True
+    daring: float = 0.7  # with few trials to spend, explore as if the sd were this share of itself
+    hope_sds: float = 2.5
+    behind: float = 0.3  # the reference point, in extents of the front, which makes its ends worth extending
+    tell_apart: float = 0.06  # closer options look alike
+    gallery_widths: tuple[float, ...] = (1.5, 2.2, 3.3)
+    near_best: float = 0.4  # far from the best, people tell options apart less well than the GP supposes
+    line_reach: float = 3.0  # either way, in distances to the rival that the line aims at
+
+    # Settled: the regret is under this share of a typical setting's, with this chance.
+    settled_regret: float = 0.035
+    settled_chance: float = 0.9
+
+    @contextmanager
+    def changed(self, **changes: Any) -> Iterator[None]:
+        """For an ablation. It holds for the whole process."""
+        before = dict(vars(self))
+        vars(self).update(vars(replace(self, **changes)))
+        try:
+            yield
+        finally:
+            vars(self).update(before)
+
+
+TUNED = Tuned()

@@ -1,0 +1,315 @@
+"""Any study, and any calls on it in any order: all that is shown keeps every rule in force, a refusal changes
+nothing, and a restart changes nothing.
+
+| to add | edit |
+|---|---|
+| a kind of parameter, feedback or option | `studies.py`, which draws it |
+| a call | a method of `Session` below, and its weight in `CALLS` |
+| a rule | `rules.py`; and `ledger.py`, if it needs more to be remembered |
+
+A longer search: STUDIES=2000 pytest tests/property. One study again: STUDIES=1 FIRST_SEED=17 pytest ...
+"""
+
+import os
+import shutil
+import warnings
+from itertools import product
+
+import numpy as np
+import pytest
+
+import dialin
+from tests.property import rules
+from tests.property.ledger import LIMIT, Ledger, has_width, is_range, rank
+from tests.property.rules import Case
+from tests.property.studies import HEAT, NONSENSE, UNIT, Draws
+
+USUAL_STUDIES, CALLS_EACH = 70, 14
+CALLS = {
+    "ask": 14,
+    "add": 2,
+    "change": 4,
+    "set_range": 3,
+    "edit": 3,
+    "forget": 0.5,
+    "estimate": 1,
+    "restart": 1,
+}
+
+
+def plain(trial):
+    facts = trial.to_json() | {"answer": trial.answer, "along": []}
+    if facts["feedback"]["kind"] == "slider":
+        places = np.linspace(0, 1, 9) if trial.state == "pending" else [trial.answer or 0]
+        facts["along"] = list(map(trial.at, places))
+    if facts["feedback"]["kind"] == "plane":
+        places = product([0, 0.3, 0.5, 1], repeat=2) if trial.state == "pending" else [trial.answer or (0, 0)]
+        facts["along"] = list(map(trial.at, places))
+    return facts
+
+
+class Session:
+    def __init__(self, seed, folder):
+        self.draws, self.path, self.transcript = Draws(seed), folder / f"{seed}.db", []
+        self.ledger, self.pick, self.maybe = self.draws.ledger, self.draws.pick, self.draws.maybe
+
+    def play(self):
+        draws, ledger = self.draws, self.ledger
+        earlier = dialin.Study(self.written(ledger.space), goal=draws.goal, feedback=draws.feedback)
+        for _ in range(self.pick([0, 0, 0, 1, 6])):
+            options = [draws.settings() for _ in range(draws.size)]
+            earlier.add(options, draws.answer(draws.feedback, options))
+        self.transcript.append(f"Study({ledger.space}, **{ledger.options}), learning from {earlier.trials}")
+        lessons = [earlier] if earlier.trials else []
+        self.study = dialin.Study(
+            self.written(ledger.space), **ledger.options, learn_from=lessons, storage=self.path
+        )
+        if LIMIT in ledger.options["constraints"] and self.maybe(0.8):
+            self.call("add_many", [row for person in draws.people for row in draws.sweep_of_heat(person)])
+        elif self.maybe(0.4):
+            self.add()
+        weights = np.array(list(CALLS.values()))
+        for name in [
+            *draws.rng.choice(list(CALLS), CALLS_EACH, p=weights / weights.sum()),
+            "estimate",
+            "restart",
+        ]:
+            getattr(self, name)()
+
+    def written(self, space):
+        return dialin.Candidates(self.ledger.rows) if self.ledger.rows else space
+
+    def state(self):
+        return self.study.version, self.study.trials, [self.study.ranges(p) for p in self.draws.people]
+
+    def attempt(self, text, function):
+        """The result, or the error if it is a refusal. Any other exception or warning fails the test."""
+        self.transcript.append(text)
+        before = self.state()
+        try:
+            with warnings.catch_warnings(action="error"):
+                result = function()
+        except (dialin.Invalid, dialin.NotFound, dialin.Conflict, dialin.Exhausted) as error:
+            self.transcript.append(f"    {error!r}")
+            assert self.state() == before
+            return error
+        if self.study.version != before[0]:
+            self.ledger.follow(list(map(plain, self.study.trials)))
+        return result
+
+    def call(self, method, *arguments, **keywords):
+        """None after a refusal, which is then in `self.refusal`."""
+        text = f"{method}(*{arguments}, **{keywords})"
+        result = self.attempt(text, lambda: getattr(self.study, method)(*arguments, **keywords))
+        self.refusal = result if isinstance(result, dialin.Error) else None
+        return None if self.refusal else result
+
+    def judge(self, occasion, person, fixed, **facts):
+        broken = rules.judge(occasion, Case(self.ledger, person, fixed, **facts))
+        assert not broken, f"{broken} when {occasion}: {facts.get('shown') or facts}"
+
+    def context(self):
+        name, value = self.pick(list(self.draws.settings().items()))
+        return self.pick(self.draws.people), {name: value} if self.maybe(0.15) else None
+
+    def ask(self):
+        person, fixed = self.context()
+        block = self.pick([None, None, "day 1", "day 2"])
+        for trial in self.judged_ask(
+            self.pick([1, 1, 1, 3]), person, fixed, *self.draws.other_feedback(), block
+        ):
+            self.end(trial, self.pick([*["tell"] * 6, "fail", "skip", "skip", None]))
+
+    def judged_ask(self, count, person, fixed, feedback, size, block):
+        request, known, batch = (person, fixed, feedback, block), {t.id for t in self.study.trials}, []
+        waiting = [each for t in self.study.trials_of(person) if t.state == "pending" for each in t.options]
+        asked = self.call("ask_many", count, *request) if count > 1 else [self.call("ask", *request)]
+        if self.refusal and feedback is None:
+            self.judge("refused", person, fixed, refusal=(type(self.refusal).__name__, str(self.refusal)))
+        for trial in () if self.refusal else map(plain, asked):
+            self.transcript.append(f"    {trial['id']}: {trial['options']}")
+            assert (trial["state"], trial["person"]) == ("pending", person)
+            facts = {"shown": trial["options"] + trial["along"], "trial": trial}
+            if trial["id"] in known:
+                self.judge("resumed", person, (trial["fixed"] or {}) | (fixed or {}), **facts)
+            else:
+                assert len(trial["options"]) == size
+                self.judge("asked", person, fixed, batch=batch, open_options=waiting, **facts)
+            batch.append(trial)
+        return batch
+
+    def end(self, trial, how, used=None):
+        if how in ("tell", "correct"):
+            options = used or trial["options"]
+            answer = self.draws.answer(trial["feedback"], options)
+            details = self.draws.details(trial["feedback"], options) | {"params": used}
+            if told := self.call(how, trial["id"], answer, **details):
+                assert self.call(how, trial["id"], answer, **details) == told
+        elif how:
+            self.call(how, trial["id"])
+
+    def add(self):
+        rows = [self.draws.row(self.pick(self.draws.people)) for _ in range(self.pick([1, 1, 2, 6, 12]))]
+        if len(rows) > 1:
+            self.call("add_many", rows)
+        else:
+            self.call("add", rows[0].pop("params"), **rows[0])
+
+    def change(self):
+        if not self.study.trials:
+            return
+        trial = plain(self.pick(self.study.trials))
+        how = self.pick(["tell", "correct", "fail", "skip", "undo", "undo", "nonsense"])
+        if how == "undo":
+            self.call("undo", trial["person"])
+        elif how == "nonsense":
+            detail = {self.pick(["sd", "params", "gradient", "cost", "tags"]): self.pick(NONSENSE)}
+            self.call("tell", trial["id"], self.pick(NONSENSE))
+            self.call("tell", trial["id"], self.draws.answer(trial["feedback"], trial["options"]), **detail)
+            self.call("ask", **{self.pick(["fixed", "feedback"]): self.pick(NONSENSE[:3])})
+        else:
+            self.end(
+                trial, how, [self.draws.settings() for _ in trial["options"]] if self.maybe(0.4) else None
+            )
+
+    def set_range(self):
+        name, parameter = self.pick(list(self.ledger.space.items()))
+        ends = [self.draws.value(parameter) for _ in range(2)]
+        low, high = sorted(ends, key=lambda value: rank(parameter, value))
+        if is_range(parameter) and self.maybe(0.4) and parameter["high"] > 1e-200:  # or no digit is left
+            low, high = self.pick([(low - 1, high), (low, high * 2 + 1), (low, low)])
+        self.call("set_range", name, low, high, person := self.pick([None, *self.draws.people]))
+        if not self.refusal:
+            self.ledger.set_ranges[person][name] = low, high
+
+    def edit(self):
+        """The study's call again, by a script that changes a little and leaves most options out."""
+        draws, space = self.draws, dict(self.ledger.space)
+        name, parameter = self.pick(list(space.items()))
+        harmless = [{}, {"unit": parameter.get("unit", "mm")}, {"hunch": draws.value(parameter)}]
+        change = self.pick(harmless)
+        if is_range(parameter) and has_width(parameter) and name != "heat" and self.maybe(0.25):
+            change = {"high": draws.value(parameter, 0.7)}
+        space[name] = parameter if self.ledger.rows else parameter | change
+        changes = [{"constraints": []}, {"constraints": draws.constraints()}, {"start": []}]
+        changes += [{"start": draws.starts()}, {"max_step": None}, {"max_step": draws.max_step()}]
+        options = self.pick(changes) if self.maybe(0.4) else {}
+        study = self.attempt(
+            f"Study({space}, **{options})",
+            lambda: dialin.Study(self.written(space), goal=draws.goal, storage=self.path, **options),
+        )
+        if isinstance(study, dialin.Error):
+            assert change not in harmless or any(options.values())
+            return
+        self.ledger.edit(space, options)
+        self.study = self.pick([study, self.study])
+        for person in draws.people:
+            expected = self.ledger.ranges(person)
+            assert all(ends == expected[name] for name, ends in self.study.ranges(person).items())
+
+    def forget(self):
+        for person in self.study.people[:1]:
+            others = [trial for trial in self.study.trials if trial.person != person]
+            self.call("forget", person)
+            self.ledger.forget(person)
+            assert self.study.trials == others
+            assert f'"{person}"'.encode() not in self.path.read_bytes()
+
+    def estimate(self):
+        person, fixed = self.context()
+        if best := self.call("best", person, fixed):
+            self.judge("recommended", person, fixed, shown=[best.params])
+        if front := self.call("pareto", person):
+            self.judge("recommended", person, None, shown=[each.params for each in front])
+        for each in [*filter(None, [best]), *(front or ())]:
+            figures = [
+                list(x.values()) if isinstance(x, dict) else [x] for x in (each.low, each.value, each.high)
+            ]
+            assert np.isfinite(figures).all() and (np.diff(figures, axis=0) >= 0).all() and str(each), each
+        some = [self.draws.settings() for _ in range(3)]
+        if guess := self.call("predict", some, person):
+            assert np.isfinite([guess.low, guess.mean, guess.high, guess.sd]).all(), guess
+            assert (guess.low <= guess.mean).all() and (guess.mean <= guess.high).all(), guess
+        if (promise := self.call("promise", some, person)) is not None:
+            assert ((promise >= 0) & (promise <= 1)).all()
+
+    def restart(self):
+        """A copy asks what the study asks. The session goes on in a new `Study`."""
+        copy = dialin.Study.open(shutil.copy(self.path, self.path.with_name("copy.db")))
+        person = self.pick(self.draws.people)
+        assert (copy.trials, copy.ranges(person)) == (self.study.trials, self.study.ranges(person))
+        for trial in self.judged_ask(1, person, None, None, self.draws.size, None):
+            again = copy.ask(person)
+            assert (again.id, again.options) == (trial["id"], trial["options"])
+        self.study = dialin.Study.open(self.path)
+
+
+def test_all_that_is_shown_keeps_every_rule(tmp_path):
+    first, count = int(os.environ.get("FIRST_SEED", 0)), int(os.environ.get("STUDIES", USUAL_STUDIES))
+    failures = []
+    rules.applied.clear()
+    for seed in range(first, first + count):
+        session = Session(seed, tmp_path)
+        try:
+            session.play()
+        except Exception as error:
+            error.add_note("\n".join([f"Seed {seed}:", *session.transcript]))
+            failures.append((seed, error))
+    if failures:
+        failures[0][1].add_note("\n".join(f"Seed {seed} failed: {error!r:.200}" for seed, error in failures))
+        raise failures[0][1]
+    assert count < USUAL_STUDIES or not rules.never_applied()
+
+
+def trial_at(*options, state="answered", answer=None):
+    facts = {"options": list(options), "state": state, "answer": answer, "feedback": {"kind": "number"}}
+    return facts | {"id": id(facts), "person": None, "asked": True, "suggested": None}
+
+
+HALF, STEP = {"u": 0.5}, {"max_step": {"u": 0.1}}
+SWEEP = [trial_at({"heat": heat}, answer={"burn": heat}) for heat in range(11)]
+
+
+@pytest.mark.parametrize(
+    ("ledger", "past", "options", "broken"),
+    [
+        (Ledger({"u": UNIT}), [], [{"u": 1.01}], "is_within_the_ranges_in_force_and_fixed"),
+        (Ledger({"u": UNIT}), [], [HALF, HALF], "options_differ"),
+        (Ledger({"u": UNIT | {"step": 0.2}}), [], [HALF], "is_a_plain_value_on_its_grid"),
+        (Ledger({"u": UNIT}, [{"u": 0.4}]), [], [HALF], "is_one_of_the_candidates"),
+        (Ledger({"u": UNIT, "v": UNIT}), [], [HALF], "has_just_the_parameters_that_exist"),
+        (
+            Ledger({"u": UNIT}, [], {"constraints": ["u < 0.2 or u > 0.8"]}),
+            [],
+            [HALF],
+            "keeps_the_constraints",
+        ),
+        (
+            Ledger({"u": UNIT}, [], {"start": [{"u": 0.1}]}),
+            [trial_at({"u": 0.1}, state="skipped")],
+            [HALF],
+            "a_start_is_asked_until_it_has_been_run",
+        ),
+        (
+            Ledger({"u": UNIT}, [], STEP | {"start": [HALF]}),
+            [],
+            [HALF, {"u": 0.7}],
+            "stays_near_a_start_until_something_has_been_run",
+        ),
+        (
+            Ledger({"u": UNIT}, [], STEP),
+            [trial_at({"u": 0.35}), trial_at({"u": 0.45}, state="skipped")],
+            [HALF],
+            "is_within_a_step_of_the_last_that_was_run",
+        ),
+        (
+            Ledger({"heat": HEAT}, [], {"constraints": [LIMIT]}),
+            SWEEP,
+            [{"heat": 8}],
+            "is_not_far_past_a_known_limit",
+        ),
+    ],
+)
+def test_the_checker_notices(ledger, past, options, broken):
+    ledger.follow(past)
+    assert rules.judge("asked", Case(ledger, shown=options, trial=trial_at(*options))) == [broken]
