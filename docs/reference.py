@@ -19,9 +19,7 @@ FIRST = ["Study", "Trial", "Estimate", "Prediction"]
 
 
 def markdown(docstring: str) -> Iterator[str]:
-    prose, *sections = re.split(
-        r"^(Args|Attributes|Returns|Raises|Example):\n", docstring, flags=re.MULTILINE
-    )
+    prose, *sections = re.split(r"^(Args|Attributes|Returns|Raises|Example):\n", docstring, flags=re.M)
     yield prose.strip()
     for title, section in zip(sections[::2], sections[1::2]):
         body, *after = re.split(r"\n\n(?=\S)", section, maxsplit=1)
@@ -31,9 +29,7 @@ def markdown(docstring: str) -> Iterator[str]:
             yield f"```pycon\n{body}\n```"
         elif title in ("Args", "Attributes"):
             rows = ["| `{}` | {} |".format(*each.partition(": ")[::2]) for each in entries]
-            yield "\n".join(
-                [f"| {'argument' if title == 'Args' else 'field'} | meaning |", "|---|---|", *rows]
-            )
+            yield "\n".join(["| name | meaning |", "|---|---|", *rows])
         else:
             yield f"**{title}** {' '.join(entries)}"
         yield from map(str.strip, after)
@@ -41,18 +37,13 @@ def markdown(docstring: str) -> Iterator[str]:
 
 def entry(name: str, thing: Any, level: str) -> Iterator[str]:
     yield f"{level} {name}"
-    is_made_by_dialin = "Attributes:" in (thing.__doc__ or "") and "Args:" not in (thing.__doc__ or "")
-    if (
-        callable(thing)
-        and not is_made_by_dialin
-        and not issubclass(thing if inspect.isclass(thing) else int, Exception)
-    ):
-        signature = inspect.signature(thing)
-        bare = [
-            p.replace(annotation=p.empty) for n, p in signature.parameters.items() if n not in ("self", "cls")
-        ]
+    docstring = inspect.getdoc(thing) or ""
+    is_error = inspect.isclass(thing) and issubclass(thing, Exception)
+    if callable(thing) and not is_error and ("Args:" in docstring or "Attributes:" not in docstring):
+        parameters = inspect.signature(thing).parameters.values()
+        bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
         yield f"`{name}{inspect.Signature(bare)}`"
-    yield from markdown(inspect.getdoc(thing) or "")
+    yield from markdown(docstring)
 
 
 def members(kind: type) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Every public name has a docstring, docs/reference.md repeats them, and every link in the docs leads somewhere."""
+"""Every public name has a docstring, docs/reference.md repeats them, and every link leads somewhere."""
 
 import inspect
 import re
@@ -38,7 +38,9 @@ def test_help_is_enough(name):
 
 def test_every_option_and_field_is_described():
     for kind in (dialin.Study, dialin.Trial, dialin.Estimate, dialin.Prediction):
-        described = re.findall(r"\w+", " ".join(re.findall(r"^    (\w[\w, ]*):", inspect.getdoc(kind), re.M)))
+        described = re.findall(
+            r"\w+", " ".join(re.findall(r"^    ([a-z][\w, ]*):", inspect.getdoc(kind), re.M))
+        )
         assert sorted(described) == sorted(inspect.signature(kind).parameters)
 
 

@@ -22,8 +22,9 @@ KINDS = {
     "ranking": (dialin.Ranking(3), [2, 1, 0], [0, 1, 2]),
     "marks": (dialin.Marks(3), [0, 1, 2], [2, 0, 0]),
     "slider": (dialin.Slider(), 0.85, 0.15),
+    "plane": (dialin.Plane(), (0.85, 0.85), (0.15, 0.15)),
 }
-PLACES = {1: [0.8], 2: [0.2, 0.8], 3: [0.2, 0.5, 0.8]}
+PLACES = {1: [0.8], 2: [0.2, 0.8], 3: [0.2, 0.5, 0.8], 4: [0.2, 0.4, 0.6, 0.8]}
 every_kind = pytest.mark.parametrize("feedback, high, low", KINDS.values(), ids=KINDS)
 
 

@@ -151,7 +151,9 @@ class Feasible:
     def waiting(self) -> Trial | None:
         """The person's oldest pending trial that is still what they ask for, and still keeps every rule."""
         for trial in sorted(filter(self._request.fits, self._pending), key=lambda trial: trial.id):
-            asked = Request(trial.person, trial.fixed or {}, trial.feedback, block="\0")  # as if none were open
+            asked = Request(
+                trial.person, trial.fixed or {}, trial.feedback, block="\0"
+            )  # as if none were open
             rules, rows = Feasible(self._history, asked, self._modeller), self._frame.all_rows([trial])
             if rules.region.allows(rows).all() and rules.keeps(rows[None])[0]:
                 return trial
