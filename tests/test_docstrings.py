@@ -22,7 +22,7 @@ def test_examples_run(name, tmp_path, monkeypatch):
     module, report = importlib.import_module(name), []
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     monkeypatch.setenv("MPLBACKEND", "agg")
-    for number, test in enumerate(doctest.DocTestFinder().find(module, globs={"dialin": dialin})):
+    for number, test in enumerate(doctest.DocTestFinder().find(module, extraglobs={"dialin": dialin})):
         (folder := tmp_path / str(number)).mkdir()
         monkeypatch.chdir(folder)
         runner.run(test, out=report.append)

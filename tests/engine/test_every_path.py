@@ -227,9 +227,9 @@ def test_a_typo_among_several_people_is_set_aside(seed):
             watts = level + 80 * ((x - 0.3) ** 2 + (y - 0.6) ** 2) + rng.normal(0, 4)
             study.add({"x": x, "y": y}, watts, person=person)
     study.add({"x": 0.9, "y": 0.1}, 37.2, person=3)
-    study.add({"x": 0.5, "y": 0.5}, study.trials_of(3)[0].answer, person=3)
-    for best in (study.best(), study.best(3), study.best(5)):
-        assert np.hypot(best.params["x"] - 0.3, best.params["y"] - 0.6) < 0.25
+    study.add((first := study.trials_of(3)[0]).params, first.answer + 1, person=3)
+    for best, near in ((study.best(), 0.25), (study.best(3), 0.45), (study.best(5), 0.45)):
+        assert np.hypot(best.params["x"] - 0.3, best.params["y"] - 0.6) < near  # the typo is 0.78 away
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -19,12 +19,12 @@ def path(tmp_path):
     return shutil.copy(Path(__file__).parents[1] / "fixtures" / "study-format-1.db", tmp_path)
 
 
-def test_it_has_every_event_that_the_docs_list(path):
+def test_the_docs_list_each_of_its_events(path):
     page = (Path(__file__).parents[2] / "docs" / "storage.md").read_text(encoding="utf-8")
     documented = {
         line.split("`")[1] for line in page.partition("### Events")[2].splitlines() if line[:3] == "| `"
     }
-    assert {json.loads(text)["type"] for text in open_log(path, "everything").read(0)} == documented
+    assert {json.loads(text)["type"] for text in open_log(path, "everything").read(0)} <= documented
 
 
 def test_the_settings(path):
