@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from dialin.space import Integer as Integer
     from dialin.space import Levels as Levels
     from dialin.space import Real as Real
+    from dialin.space import Vector as Vector
     from dialin.study import Study as Study
 
 # Each part loads on first use, so that a command or an A/B test pays only for what it needs.
@@ -39,7 +40,7 @@ _NAMES = {
     "loop": ["Result", "maximize", "minimize"],
     "records": ["Estimate", "Prediction", "Trial"],
     "simulator": ["SimulatorFit", "fit_simulator"],
-    "space": ["Candidates", "Category", "Integer", "Levels", "Real"],
+    "space": ["Candidates", "Category", "Integer", "Levels", "Real", "Vector"],
     "study": ["Study"],
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}

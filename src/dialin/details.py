@@ -31,13 +31,16 @@ def _not_negative(sd: object) -> float:
 def _gradient(gradient: object, spec: "Spec", params: Mapping[str, Any]) -> dict[str, float]:
     if len(spec.objectives) > 1:
         raise Invalid("gradient needs a study with one objective.")
-    smooth = [name for name in params if spec.space[name].count == math.inf]
+    columns = {name: spec.space[name] for name in spec.space.flat(params)}
+    smooth = [name for name, each in columns.items() if each.count == math.inf and not each.wraps]
     if not isinstance(gradient, Mapping):
         slopes = [gradient] if isinstance(gradient, int | float) else listed("gradient", gradient)
         if len(slopes) != len(smooth):
             raise Invalid(f"gradient needs a slope for each of {shown(smooth)}; got {shown(gradient)}.")
         gradient = dict(zip(smooth, slopes))
-    slopes_by_name = table("gradient (for real ranges only)", gradient, smooth)
+    slopes_by_name = table(
+        "gradient (for real ranges that are not circular)", spec.space.flat(gradient), smooth
+    )
     return {name: finite(f"The gradient for {name}", slope) for name, slope in slopes_by_name.items()}
 
 

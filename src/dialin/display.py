@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dialin.records import Estimate, Spec, Trial
-    from dialin.space import Parameter, Params, Space
+    from dialin.space import Parameter, Params, Space, Vector
 
 Rows = Sequence[Sequence[str]]
 
@@ -41,14 +41,16 @@ def setting(space: "Space", name: str, value: Any, digits: int = 6) -> str:
 
 
 def with_units(space: "Space", params: "Params", digits: int = 6) -> dict[str, str]:
-    return {n: f"{setting(space, n, v, digits)} {space[n].unit or ''}".rstrip() for n, v in params.items()}
+    """By column, so each number of a vector has its own name."""
+    columns = space.flat(params).items()
+    return {n: f"{setting(space, n, v, digits)} {space[n].unit or ''}".rstrip() for n, v in columns}
 
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def described(parameter: "Parameter") -> str:
+def described(parameter: "Parameter | Vector") -> str:
     keys, unit = parameter.to_json(), f" {parameter.unit}" if parameter.unit else ""
     if values := keys.get("values"):
         more = f", and {len(values) - 5:,} more" if len(values) > 6 else ""
@@ -56,13 +58,14 @@ def described(parameter: "Parameter") -> str:
     elif keys["low"] == keys["high"]:
         words = f"always {text(keys['low'], 12)}{unit}"
     else:
-        kind = "whole numbers" if keys.get("integer") else "numbers"
+        kind = "whole numbers" if keys.get("integer") else f"{keys.get('size', '')} numbers".lstrip()
         words = f"{kind} from {text(keys['low'], 12)} to {text(keys['high'], 12)}{unit}"
         words += f" in steps of {text(keys['step'])}" if "step" in keys else ", log scale" * keys["log"]
+        words += ", circular" * keys.get("circular", False)
     return f"{words}, {condition(parameter)}" if parameter.when else words
 
 
-def condition(parameter: "Parameter") -> str:
+def condition(parameter: "Parameter | Vector") -> str:
     parts = [f"{name} is {' or '.join(map(text, values))}" for name, values in (parameter.when or {}).items()]
     return f"when {' and '.join(parts)}"
 
@@ -168,4 +171,4 @@ def respondents(trials: Iterable["Trial"]) -> list[str]:
 
 
 def parameter_rows(spec: "Spec") -> Rows:
-    return [(name, described(each)) for name, each in spec.space.parameters.items()]
+    return [(name, described(each)) for name, each in spec.space.declared.items()]

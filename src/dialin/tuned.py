@@ -43,6 +43,7 @@ class Tuned:
     odds_of_sharing: LogNormal = (12, 1.5)
     very_uneven: float = 1.5
     hunch_variance: float = 0.12  # the share of the doubt about the top that a hunch leaves
+    overruling_sds: float = 1.3  # by which later answers must put other settings above a favourite
     hunch_log_odds: float = 0.5
     crowd_log_odds: float = 1.5  # that a person is like the others
     newcomer_sd: float = 0.15  # of how far a person goes along with the crowd

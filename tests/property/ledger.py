@@ -13,6 +13,7 @@ CONSTRAINTS = {
     "u + v <= 1": ("uv", lambda u, v: u + v <= 1 + 1e-12),
     "u + v == 1": ("uv", lambda u, v: abs(u + v - 1) < 1e-8),
     "u < 0.2 or u > 0.8": ("u", lambda u: u < 0.2 or u > 0.8),
+    "sum(w) <= 1.5 - w[0]": (["w[0]", "w[1]"], lambda a, b: 2 * a + b <= 1.5 + 1e-12),
     "extra >= 0.5": (["extra"], lambda extra: extra >= 0.5),
 }
 # The outcome `burn` is exactly the parameter `heat`, which goes from 0 to 10.
@@ -51,6 +52,29 @@ def share(parameter, value):
     scale = math.log if parameter.get("log") else lambda each: rank(parameter, each)
     low, high = map(scale, ends_of(parameter))
     return (scale(value) - low) / (high - low) if high > low else 0
+
+
+def distance(parameter, a, b):
+    """As a share of the declared range. On a circle, the short way."""
+    gap = abs(share(parameter, a) - share(parameter, b))
+    return min(gap, 1 - gap) if parameter.get("circular") else gap
+
+
+def is_between(parameter, low, value, high):
+    """On a circle, going upwards from `low`; and its two ends are one value."""
+    if not parameter.get("circular"):
+        return rank(parameter, low) <= rank(parameter, value) <= rank(parameter, high)
+    names = ends_of(parameter) if value in ends_of(parameter) else [value]
+    return any(low <= each <= high if low <= high else each >= low or each <= high for each in names)
+
+
+def by_column(settings):
+    """The vector `w` is kept here as the parameters `w[0]` and `w[1]`."""
+    return {
+        f"{name}[{index}]" if isinstance(value, list) else name: each
+        for name, value in settings.items()
+        for index, each in enumerate(value if isinstance(value, list) else [value])
+    }
 
 
 def favourite(trial):
@@ -104,10 +128,7 @@ class Ledger:
         return [
             name
             for name, value in settings.items()
-            for low, here, high in [
-                [rank(self.space[name], x) for x in (ranges[name][0], value, ranges[name][1])]
-            ]
-            if not low <= here <= high
+            if not is_between(self.space[name], ranges[name][0], value, ranges[name][1])
         ]
 
     def constraints(self):
@@ -142,7 +163,11 @@ class Ledger:
 
     def starts_left(self, person, counting_added=True):
         run = [trial for trial in self.run(person) if trial["asked"] or counting_added]
-        seen = [option for trial in run for option in [*trial["options"], *(trial["suggested"] or ())]]
+        seen = [
+            option
+            for trial in run
+            for option in [*trial["options"][: 1 if trial.get("tags") else None], *(trial["suggested"] or ())]
+        ]
         return [start for start in self.options.get("start", ()) if start not in seen]
 
     def steps(self, fixed=None):
@@ -152,8 +177,7 @@ class Ledger:
 
     def within_a_step(self, settings, origin, fixed=None):
         return all(
-            abs(share(self.space[name], settings[name]) - share(self.space[name], origin[name]))
-            <= step + 1e-6
+            distance(self.space[name], settings[name], origin[name]) <= step + 1e-6
             for name, step in self.steps(fixed).items()
             if name in settings and name in origin
         )
@@ -164,8 +188,9 @@ class Ledger:
             name
             for name, step in self.steps().items()
             if name in origin and "when" not in (parameter := self.space[name])
-            for low, high, here in [[share(parameter, x) for x in (*self.ranges(person)[name], origin[name])]]
-            if max(low - here, here - high) > step + 1e-6
+            for low, high in [self.ranges(person)[name]]
+            if not is_between(parameter, low, origin[name], high)
+            and min(distance(parameter, origin[name], end) for end in (low, high)) > step + 1e-6
         ]
 
     def burn_is_measured(self):

@@ -8,7 +8,16 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from tests.property.ledger import FAR_PAST, LIMIT, WELL_WITHIN, Ledger, is_continuous, is_range, share
+from tests.property.ledger import (
+    FAR_PAST,
+    LIMIT,
+    WELL_WITHIN,
+    Ledger,
+    distance,
+    is_continuous,
+    is_range,
+    share,
+)
 
 RULES = defaultdict(list)
 applied = Counter()
@@ -87,6 +96,19 @@ def is_a_plain_value_on_its_grid(case):
 @any_settings
 def is_one_of_the_candidates(case):
     return all(each in case.ledger.rows for each in case.shown) if case.ledger.rows else None
+
+
+@rule("asked")
+def a_slider_goes_the_short_way_round(case):
+    circles = {name: each for name, each in case.ledger.space.items() if each.get("circular")}
+    if not circles or case.trial["feedback"]["kind"] != "slider":
+        return None
+    a, b = case.trial["options"]
+    return all(
+        distance(each, a[name], there[name]) <= distance(each, a[name], b[name]) + 1e-9
+        for name, each in circles.items()
+        for there in case.shown
+    )
 
 
 @rule("asked")

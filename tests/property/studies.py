@@ -21,6 +21,8 @@ USUAL = [
     {"values": ["red", "green", "blue"], "ordered": False, "hunch": "green"},
     {"values": [True, False], "ordered": False},
     {"values": ["only"], "ordered": False},
+    *[{"low": 0.0, "high": 360.0, "circular": True}] * 2,
+    {"low": -180.0, "high": 180.0, "step": 25.0, "circular": True, "hunch": 170.0},
 ]
 EXTREME = [
     {"low": 0.5, "high": 8.0, "step": 0.75, "log": True},
@@ -91,6 +93,8 @@ class Draws:
             space |= {"on": USUAL[12], "extra": UNIT | {"when": {"on": True}}}
         if self.maybe(0.3):
             space |= {"u": UNIT, "v": self.pick([UNIT, USUAL[3], {"low": 0, "high": 1, "integer": True}])}
+        if self.maybe(0.2):
+            space |= {"w[0]": UNIT, "w[1]": UNIT}
         return Ledger(space)
 
     def _table(self, space):
@@ -104,6 +108,7 @@ class Draws:
     def constraints(self):
         space = self.ledger.space
         texts = [self.pick(["u + v <= 1", "u + v == 1", "u < 0.2 or u > 0.8"])] if "u" in space else []
+        texts += ["sum(w) <= 1.5 - w[0]"] * ("w[0]" in space and self.maybe(0.5))
         return texts + ["extra >= 0.5"] * ("extra" in space and self.maybe(0.4)) + [LIMIT] * ("heat" in space)
 
     def starts(self):

@@ -20,7 +20,7 @@ import pytest
 
 import dialin
 from tests.property import rules
-from tests.property.ledger import LIMIT, Ledger, has_width, is_range, rank
+from tests.property.ledger import LIMIT, Ledger, by_column, has_width, is_range, rank
 from tests.property.rules import Case
 from tests.property.studies import HEAT, NONSENSE, UNIT, Draws
 
@@ -29,6 +29,7 @@ CALLS = {
     "ask": 14,
     "add": 2,
     "change": 4,
+    "prefer": 1,
     "set_range": 3,
     "edit": 3,
     "forget": 0.5,
@@ -45,6 +46,8 @@ def plain(trial):
     if facts["feedback"]["kind"] == "plane":
         places = product([0, 0.3, 0.5, 1], repeat=2) if trial.state == "pending" else [trial.answer or (0, 0)]
         facts["along"] = list(map(trial.at, places))
+    for name in "options", "along", "suggested":
+        facts[name] = facts[name] and list(map(by_column, facts[name]))
     return facts
 
 
@@ -77,6 +80,9 @@ class Session:
             getattr(self, name)()
 
     def written(self, space):
+        if "w[0]" in space:
+            vector = space["w[0]"] | {"size": 2}
+            return {name: each for name, each in space.items() if "[" not in name} | {"w": vector}
         return dialin.Candidates(self.ledger.rows) if self.ledger.rows else space
 
     def state(self):
@@ -105,6 +111,7 @@ class Session:
         return None if self.refusal else result
 
     def judge(self, occasion, person, fixed, **facts):
+        facts["shown"] = list(map(by_column, facts.get("shown", ())))
         broken = rules.judge(occasion, Case(self.ledger, person, fixed, **facts))
         assert not broken, f"{broken} when {occasion}: {facts.get('shown') or facts}"
 
@@ -172,11 +179,20 @@ class Session:
                 trial, how, [self.draws.settings() for _ in trial["options"]] if self.maybe(0.4) else None
             )
 
+    def prefer(self):
+        person, settings = self.pick(self.draws.people), self.draws.settings()
+        if self.call("prefer", settings, person):
+            self.judge("recommended", person, None, shown=[settings])
+            if best := self.call("best", person):
+                assert by_column(best.params) == settings
+
     def set_range(self):
         name, parameter = self.pick(list(self.ledger.space.items()))
         ends = [self.draws.value(parameter) for _ in range(2)]
         low, high = sorted(ends, key=lambda value: rank(parameter, value))
-        if is_range(parameter) and self.maybe(0.4) and parameter["high"] > 1e-200:  # or no digit is left
+        if parameter.get("circular"):
+            low, high = ends if ends[0] - ends[1] < 360 else (ends[0], ends[0])
+        elif is_range(parameter) and self.maybe(0.4) and parameter["high"] > 1e-200:  # or no digit is left
             low, high = self.pick([(low - 1, high), (low, high * 2 + 1), (low, low)])
         self.call("set_range", name, low, high, person := self.pick([None, *self.draws.people]))
         if not self.refusal:
@@ -190,6 +206,8 @@ class Session:
         change = self.pick(harmless)
         if is_range(parameter) and has_width(parameter) and name != "heat" and self.maybe(0.25):
             change = {"high": draws.value(parameter, 0.7)}
+        if "[" in name or ("high" in change and parameter.get("circular")):
+            change = {}
         space[name] = parameter if self.ledger.rows else parameter | change
         changes = [{"constraints": []}, {"constraints": draws.constraints()}, {"start": []}]
         changes += [{"start": draws.starts()}, {"max_step": None}, {"max_step": draws.max_step()}]
@@ -240,7 +258,7 @@ class Session:
         assert (copy.trials, copy.ranges(person)) == (self.study.trials, self.study.ranges(person))
         for trial in self.judged_ask(1, person, None, None, self.draws.size, None):
             again = copy.ask(person)
-            assert (again.id, again.options) == (trial["id"], trial["options"])
+            assert (again.id, plain(again)["options"]) == (trial["id"], trial["options"])
         self.study = dialin.Study.open(self.path)
 
 

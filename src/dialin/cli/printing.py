@@ -40,13 +40,13 @@ def css(space: "Space", params: "Params") -> str:
     def escaped(characters: str, written: str) -> str:
         return re.sub(characters, lambda match: f"\\{ord(match[0]):x} ", written)
 
-    lines = []
-    for name, value in params.items():
+    lines, css_names = [], {c: f"{n}-{i}" for n in space.vectors for i, c in enumerate(space.columns(n))}
+    for name, value in space.flat(params).items():
         written = str(int(value)) if isinstance(value, bool) else setting(space, name, value)
         if not isinstance(value, str | bool):
             written += space[name].unit or ""
         bare = re.sub(r""""[^"\\<\n]*"|'[^'\\<\n]*'|\[[\w -]*\]""", "", written)  # as in a list of fonts
         if re.search(r"[;{}\\<!\"'\[\]]|/\*", bare) or bare.count("(") != bare.count(")"):
             written = '"{}"'.format(escaped(r'["\\<]', written))
-        lines.append("  --{}: {};".format(escaped(r"[^\w-]", name), written))
+        lines.append("  --{}: {};".format(escaped(r"[^\w-]", css_names.get(name, name)), written))
     return "\n".join([":root {", *lines, "}"])

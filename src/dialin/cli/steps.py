@@ -12,7 +12,7 @@ from dialin.cli import typed
 from dialin.cli.common import File, Fixed, Json, Person, Storage, as_argument, open_study, print_json
 from dialin.cli.printing import print_ending, print_question
 from dialin.details import DETAILS
-from dialin.display import text
+from dialin.display import text, with_units
 from dialin.errors import Invalid
 from dialin.files import write_file
 
@@ -131,6 +131,22 @@ def add(
     print_ending(trial, as_json)
 
 
+def prefer(
+    file: File,
+    params: Annotated[list[str], typer.Option(metavar="NAME=VALUE", help="The settings. Repeat for more.")],
+    person: Person = None,
+    storage: Storage = None,
+    as_json: Json = False,
+) -> None:
+    """Record a favourite made by hand. It is the best until later answers say otherwise."""
+    study = open_study(file, storage)
+    trial = study.prefer(typed.settings("--params", params, study.space), person)
+    if as_json:
+        print_json(trial.to_json())
+    else:
+        print(f"Trial {trial.id}: the favourite is now {text(with_units(study.space, trial.favourite))}")
+
+
 def fail(
     file: File, trial_id: Id, reason: Reason = None, storage: Storage = None, as_json: Json = False
 ) -> None:
@@ -160,12 +176,15 @@ def set_range(
 ) -> None:
     """Narrow or widen a range, or lock it with equal ends."""
     study = open_study(file, storage)
-    study.set_range(name, typed.value(study.space, name, low), typed.value(study.space, name, high), person)
+    column = study.space.columns(name)[0]
+    study.set_range(
+        name, typed.value(study.space, column, low), typed.value(study.space, column, high), person
+    )
     ranges = study.ranges(person)
     if as_json:
         print_json(ranges)
     else:
-        print(f"{name} is now from {text(ranges[name][0])} to {text(ranges[name][1])}.")
+        print(f"{name} is now from {text(ranges[column][0])} to {text(ranges[column][1])}.")
 
 
 def forget(file: File, person: str, storage: Storage = None, as_json: Json = False) -> None:

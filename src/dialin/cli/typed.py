@@ -40,7 +40,7 @@ def _is_json(words: Sequence[str]) -> bool:
 def pairs(field: str, words: Sequence[str]) -> dict[str, str]:
     """From words such as "a=1" and "b=2,c=3"."""
     found: dict[str, str] = {}
-    for pair in (pair for word in words for pair in re.split(r",(?=\s*[^\W\d][\w .-]*=)", word)):
+    for pair in (pair for word in words for pair in re.split(r",(?=\s*[^\W\d][\w .-]*(?:\[\d+\])?=)", word)):
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not equals or name in found:
             raise Invalid(f"{field} takes NAME=VALUE, each name once, or JSON; got {shown(pair)}.")
@@ -60,6 +60,8 @@ def numbers(field: str, words: Words) -> Any:
 def value(space: "Space", name: str, text: str) -> Any:
     from dialin.tables.cells import value_of
 
+    if name in space.vectors:
+        return [number(word) for word in re.split(r"[,\s]+", text.strip("[] "))]
     return value_of(space[name], text, number(text.removesuffix(space[name].unit or "")))
 
 

@@ -14,7 +14,8 @@ from dialin.gp.linalg import Array
 from dialin.models.frame import clear_of, distinct
 from dialin.models.modelling import Modeller, Models
 from dialin.records import History, Trial
-from dialin.space import Params
+from dialin.records.favourites import standing
+from dialin.space import Params, Space
 from dialin.space.interpolation import blend
 from dialin.space.region import Region
 from dialin.tuned import TUNED
@@ -36,7 +37,9 @@ class Request:
         }
 
     def fits(self, trial: Trial) -> bool:
-        pinned = all(o.get(name, v) == v for o in trial.options for name, v in self.fixed.items())
+        pinned = all(
+            o.get(name, v) == v for o in map(Space.flat, trial.options) for name, v in self.fixed.items()
+        )
         return pinned and self.feedback in (None, trial.feedback) and self.block in (None, trial.block)
 
 
@@ -94,7 +97,17 @@ class Feasible:
 
     @cached_property
     def starts(self) -> list[Params]:
-        return list(map(self._allowed, self.starts_held))
+        return list(map(self._allowed, self.starts_held)) or self._favourite
+
+    @cached_property
+    def _favourite(self) -> list[Params]:
+        """One made by hand is in each comparison, or is tried once, so that answers can overrule it."""
+        if self._due or not (trial := standing(self._run, self._request.person)):
+            return []
+        later = [each.options for each in self._history.trials_of(trial.person) if each.id > trial.id]
+        if self.feedback.size == 1 and trial.options[:1] in [*later, *self._batch]:
+            return []
+        return trial.options[:1] if self.reach.holds(self._frame.space.encode(trial.options[:1]))[0] else []
 
     @cached_property
     def given(self) -> Array:
@@ -123,6 +136,10 @@ class Feasible:
         return Ground(self.region, self.conditions, self.tried, 0.5, room=1)
 
     @cached_property
+    def recommendable(self) -> Ground:
+        return Ground(self.region, self.conditions, self.tried, TUNED.chance_of_the_best, room=1)
+
+    @cached_property
     def reach(self) -> Ground:
         """Where this question may go. A batch may be run in any order, so its trials are all a step apart."""
         if not self._spec.max_step:
@@ -143,6 +160,8 @@ class Feasible:
         shown_as_is = is_start if is_start.all() else is_start | self.reach.holds(rows)
         kept = shown_as_is.reshape(len(questions), -1).all(1)
         kept &= is_start.reshape(len(questions), -1).sum(1) >= len(self.given)
+        if geometry.axes:
+            kept &= self.reach.region.joins(questions)
         if geometry.axes and self.conditions.limits:  # `Trial.at` keeps to the constraints in between
             between = blend(self._frame.space, questions, geometry.grid(1 + 16 // geometry.axes))
             kept &= self.reach.admits(self.region.snapped(between)).reshape(len(questions), -1).all(1)
@@ -183,7 +202,9 @@ class Feasible:
         if self.feedback.geometry.axes:  # drawn in towards each corner
             for share in (0.5, 0.2, 0.05):
                 for corner in proposals[0]:
-                    shrunk = corner + share * ~self.region.unordered * (proposals[0] - corner)
+                    shrunk = corner + share * ~self.region.unordered * (
+                        self._frame.space.near(proposals[0], corner) - corner
+                    )
                     yield self.region.snapped(shrunk)[None]
         if self.feedback.size == 1:
             for wish in range(3):

@@ -59,7 +59,9 @@ class Ground:
             if not len(rows := rows[~inside]):
                 break
             anchors = self._anchors[squared_distances(rows, self._anchors).argmin(1)]
-            rows = self.region.legal(anchors + share * ~self.unordered * (rows - anchors))
+            rows = self.region.legal(
+                anchors + share * ~self.unordered * (self.region.space.near(rows, anchors) - anchors)
+            )
         return np.vstack(kept) if kept else rows
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:

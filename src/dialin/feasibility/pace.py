@@ -7,6 +7,7 @@ import numpy as np
 from dialin.errors import Conflict, Exhausted, Invalid, shown
 from dialin.models.frame import Frame
 from dialin.records import History, Trial
+from dialin.records.favourites import is_preference
 from dialin.space import Params
 from dialin.space.region import Region
 
@@ -18,9 +19,13 @@ def unused(history: History, trials: Sequence[Trial]) -> list[Params]:
     # Where the log does not say which starts a trial held, the first trials held them in order.
     held = sum(trial.feedback.geometry.starts for trial in trials if trial.asked and not trial.strategy)
     seen = {
-        repr(each) for trial in trials for each in [*trial.options, *history.starts_held.get(trial.id, ())]
+        repr(each) for trial in trials for each in [*_shown(trial), *history.starts_held.get(trial.id, ())]
     }
     return [start for start in history.spec.start[held:] if repr(start) not in seen]
+
+
+def _shown(trial: Trial) -> list[Params]:
+    return trial.options[:1] if is_preference(trial) else trial.options
 
 
 def within_a_step(frame: Frame, region: Region, anchors: Sequence[Params], fixed: Params) -> Region:
@@ -28,7 +33,7 @@ def within_a_step(frame: Frame, region: Region, anchors: Sequence[Params], fixed
     spec, ranges = frame.spec, dict(region.ranges)
     if not anchors or not spec.max_step:
         return region
-    declared = spec.space.ranges()
+    declared, anchors = spec.space.ranges(), list(map(spec.space.flat, anchors))
     for name, share in spec.max_step.items():
         if name not in fixed and (values := [each[name] for each in anchors if name in each]):
             # A share of the range as the study gave it: `set_range` does not change a step's size.

@@ -15,7 +15,8 @@ from dialin.models.measurements import outcome_of
 from dialin.models.model import Model
 from dialin.models.modelling import Modeller
 from dialin.records import Estimate, History, Trial
-from dialin.space import Params
+from dialin.records.trial import copied
+from dialin.space import Params, Space
 
 ENOUGH_FOR_A_MODEL = 4
 
@@ -28,7 +29,7 @@ class Goal(ABC):
 
     def __init__(self, history: History, request: Request, modeller: Modeller) -> None:
         self._request, self._frame, self._spec = request, modeller.frame, history.spec
-        person = request.person
+        self._history, person = history, request.person
         self._answers = {
             outcome: [t for t in history.answered(outcome) if person in (None, t.person)]
             for outcome in self._spec.signs
@@ -70,7 +71,7 @@ class Goal(ABC):
         for outcome, trials in self._answers.items():
             for trial in trials:
                 if type(trial.feedback) is Number:
-                    results = settings.setdefault(tuple(trial.options[0].items()), {})
+                    results = settings.setdefault(tuple(Space.flat(trial.options[0]).items()), {})
                     results.setdefault(outcome, []).append(trial)
         return list(settings.values())
 
@@ -131,7 +132,7 @@ class Goal(ABC):
             figures[outcome] = value, low, high
         by_outcome = [{name: each[index] for name, each in figures.items()} for index in range(3)]
         stated_as = by_outcome if self._spec.named else figures[self._spec.objectives[0]]
-        return Estimate(dict(params), stated_as[0], stated_as[1], stated_as[2], tried, self._settled(row))
+        return Estimate(copied(params), stated_as[0], stated_as[1], stated_as[2], tried, self._settled(row))
 
 
 def _first(setting: Setting) -> Trial:

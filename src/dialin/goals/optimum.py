@@ -10,7 +10,10 @@ from dialin.goals.goal import ENOUGH_FOR_A_MODEL, Goal, seen
 from dialin.gp.linalg import Array
 from dialin.models.frame import clear_of, distinct
 from dialin.models.model import Z95, Model
+from dialin.models.modelling import Modeller
 from dialin.records import Estimate
+from dialin.records.favourites import standing
+from dialin.space import Params
 from dialin.tuned import TUNED
 
 
@@ -41,6 +44,8 @@ def contenders(model: Model, top: Array, ground: Ground, count: int, rng: np.ran
 
 class Optimum(Goal):
     def describe(self) -> str:
+        if self._favourite is not None:
+            return "The reported best is a favourite made by hand, which no later answer has overruled."
         is_seen = self._best_seen() is not None
         return (
             f"The reported best is {'the best result seen' if is_seen else 'the top of the posterior mean'}."
@@ -51,7 +56,28 @@ class Optimum(Goal):
         known = np.vstack([self._rows, *(model.promising for _, model in self._models.limits)])
         return Ground(self._region, self._models, known, TUNED.chance_of_the_best, room=1)
 
+    @cached_property
+    def _favourite(self) -> Params | None:
+        """One made by hand stands, whatever came before it, until the answers after it say otherwise."""
+        if not (trial := standing(self._trials, self._request.person)):
+            return None
+        row, later = self._frame.all_rows([trial])[:1], self._trials[self._trials.index(trial) + 1 :]
+        if not (self._region.allows(row)[0] and self._sure.admits(row)[0]):
+            return None
+        if any(trial.options[0] not in each.options or each.feedback.size == 1 for each in later):
+            history, person = self._history.snapshot(), self._request.person
+            history.ended, history.sources = {each.id: each for each in [trial, *later]}, []
+            since = Modeller(self._frame, None).model(
+                history, self._spec.objectives[0], person, person is None
+            )
+            there, here = since.posterior(peak(since, self._sure, self._rng)), since.posterior(row)
+            if there.mean[0] - here.mean[0] > TUNED.overruling_sds * there.sd_against(here)[0]:
+                return None
+        return trial.options[0]
+
     def best(self) -> Estimate:
+        if (params := self._favourite) is not None:
+            return self._estimate(self._frame.space.encode([params]), params, {}, tried=True)
         if (found := self._best_seen()) is not None:
             return found
         feasible = self._feasible() if self._spec.limits or self._spec.space.candidates else []

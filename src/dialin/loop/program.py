@@ -37,20 +37,22 @@ class Program:
                 "each argument as words of their own after --, such as: -- python train.py --rate {rate}"
             )
         named = {name for argument in command for name in _PLACEHOLDER.findall(argument)}
-        if unused := [name for name in spec.space.names if name not in named]:
+        self._names = [*spec.space.vectors, *spec.space.names]
+        if unused := [name for name in spec.space.declared if name not in named]:
             for argument in command:
                 alone = re.fullmatch(r"(?:[\w-]+=)?\{([\w -]+)\}", argument)
-                if alone and alone[1] not in spec.space.names:
+                if alone and alone[1] not in self._names:
                     raise Invalid(
                         f"The command has {{{alone[1]}}}, which is no parameter. {hint(alone[1], unused)}"
                     )
 
     def arguments(self, params: dict[str, Any]) -> list[str]:
         """Other braces are left alone. An absent parameter is empty, and `--name={absent}` is left out."""
-        absent = tuple(f"={{{name}}}" for name in self._spec.space.names if name not in params)
+        params = params | self._spec.space.flat(params)
+        absent = tuple(f"={{{name}}}" for name in self._names if name not in params)
 
         def value(match: re.Match[str]) -> str:
-            if match[1] not in self._spec.space.names:
+            if match[1] not in self._names:
                 return match[0]
             return each if isinstance(each := params.get(match[1], ""), str) else json.dumps(each)
 

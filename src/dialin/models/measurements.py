@@ -181,7 +181,7 @@ def _unit_slopes(frame: Frame, trial: Trial, row: Array, width: int) -> Array:
         name = frame.space.names[column]
         if trial.gradient and name in trial.gradient and isinstance(each := frame.space[name], Range):
             stretch = (
-                trial.params[name] * np.ptp(np.log([each.low, each.high]))
+                frame.space.flat(trial.params)[name] * np.ptp(np.log([each.low, each.high]))
                 if each.log
                 else each.high - each.low
             )

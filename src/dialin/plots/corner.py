@@ -70,7 +70,7 @@ class _Side:
 
 
 def corner(space: Space, draws: list[Params], best: Params, names: object, theme: str, width: float) -> Plot:
-    canvas = Canvas(theme, width)
+    canvas, draws, best = Canvas(theme, width), list(map(space.flat, draws)), space.flat(best)
     varied = [name for name in space.names if space[name].count > 1 and any(name in each for each in draws)]
     chosen = varied[:MAX_SHOWN] if names is None else listed("parameters", names)
     if not 0 < len(chosen) <= MAX_SHOWN or any(name not in varied for name in chosen):

@@ -40,7 +40,7 @@ def shares(view: View) -> tuple[dict[str, float], dict[str, float]]:
 def _spread(view: View, name: str, ends: tuple[object, object] | None, evenly: Array) -> Array:
     """Values that are even over the range in force, or that follow a column of the candidates."""
     each, space = view.space[name], view.space
-    low, high = each.positions(ends) if ends else (0, 1)
+    low, high = each.span(ends) if ends else (0, 1)
     if space.candidates is not None:
         column = space.candidates.columns[name]
         positions = np.sort(each.positions(column[:: len(column) // 10_000 + 1]))

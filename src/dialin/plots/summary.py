@@ -76,7 +76,9 @@ def best(study: Study, person: str | None = None) -> dict[str, Any]:
         return {"missing": str(none)}
     space = study.space
     ordered = {
-        n: v for n, v in estimate.params.items() if space[n].count > 1 and type(space[n]) is not Category
+        n: v
+        for n, v in space.flat(estimate.params).items()
+        if space[n].count > 1 and type(space[n]) is not Category
     }
     return {
         "params": estimate.params,

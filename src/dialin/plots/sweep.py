@@ -40,7 +40,7 @@ class Sweep:
         return np.array(values, float)
 
     def of(self, settings: Sequence[Params]) -> Array:
-        return self.place([params.get(self.name) for params in settings])
+        return self.place([self.view.space.flat(params).get(self.name) for params in settings])
 
     @property
     def edges(self) -> Array:
@@ -111,7 +111,7 @@ def curve(canvas: Canvas, axes: Axes, sweep: Sweep, predicted: Prediction) -> No
     limit_lines(canvas, axes.axhline, view.limits())
     rule_out(canvas, axes, sweep)
     _trials(canvas, axes, sweep)
-    if view.best and sweep.name in view.best.params:
+    if view.best and sweep.name in view.space.flat(view.best.params):
         canvas.star(axes, sweep.of([view.best.params])[0], of_outcome(view.best.value, view.outcome))
 
 

@@ -72,7 +72,11 @@ class View:
     def anchor(self) -> Params:
         """The best settings, or else the latest, with a middling value for each absent parameter."""
         middle = {n: each.values_at(np.array([0.5])).tolist()[0] for n, each in self.space.parameters.items()}
-        return middle | (self.best.params if self.best else self.answered[-1].favourite) | self.fixed
+        return (
+            middle
+            | self.space.flat(self.best.params if self.best else self.answered[-1].favourite)
+            | self.fixed
+        )
 
     @property
     def anchor_name(self) -> str:
@@ -104,7 +108,8 @@ class View:
         return list(dict.fromkeys(each.values_at(positions).tolist()))
 
     def tried(self, name: str) -> list[Any]:
-        return [option[name] for trial in self.answered for option in trial.options if name in option]
+        options = (self.space.flat(option) for trial in self.answered for option in trial.options)
+        return [option[name] for option in options if name in option]
 
     def predict(self, settings: Sequence[Params], outcome: str | None = None) -> Prediction:
         return self.study.predict(settings, self.person, outcome or self.outcome)

@@ -80,7 +80,7 @@ def _as_run(history: History, params: object, facts: dict[str, Any]) -> Params:
     except Invalid:
         beyond = {
             name: (each.check_beyond(name, value),) * 2
-            for name, value in table("params", params, space.parameters).items()
+            for name, value in space.by_column("params", params).items()
             if isinstance(each := space[name], Range)
         }
     facts["outside"] = True
@@ -90,18 +90,18 @@ def _as_run(history: History, params: object, facts: dict[str, Any]) -> Params:
 def range_facts(history: History, name: str, low: object, high: object, person: str | None) -> dict[str, Any]:
     parameter = history.space[name]
     if isinstance(parameter, Range):
-        ends: tuple[Any, Any] = (parameter.number("low", low), parameter.number("high", high))
-        backwards = ends[0] > ends[1]
+        ends = parameter.check_ends(name, low, high)
     else:
         ends = (parameter.check(name, low), parameter.check(name, high))
         first, last = parameter.positions(ends)
-        backwards = first > last
         if isinstance(parameter, Category) and last - first not in (0, 1):
             raise Invalid(
                 f"{name} has no order: lock it with equal ends, or free it with its first and last values."
             )
-    if backwards:
-        raise Invalid(f"low must not be above high for {name}; got {shown(ends[0])} and {shown(ends[1])}.")
+        if first > last:
+            raise Invalid(
+                f"low must not be above high for {name}; got {shown(ends[0])} and {shown(ends[1])}."
+            )
     try:
         space = history.space.covering({name: ends})
     except Invalid as error:

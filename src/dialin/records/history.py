@@ -136,7 +136,7 @@ class History:
         kept, lost = {}, []
         for name, ends in self.set_ranges[person].items():
             old, new = self.spec.space[name], space.parameters.get(name)
-            if new and new.extent == old.extent:
+            if new and (new.extent, new.wraps) == (old.extent, old.wraps):
                 kept[name] = ends
             elif person is not None and new and (cut := new.cut(*ends)):
                 kept[name] = cut
@@ -214,7 +214,7 @@ def covering_trials(space: Space, trials: Iterable[Trial]) -> Space:
 
 
 def _covering(space: Space, options: list[Params]) -> Space:
-    extents = {}
+    extents, options = {}, list(map(space.flat, options)) if space.vectors else options
     for name, each in space.parameters.items():
         if isinstance(each, Range) and (values := [option[name] for option in options if name in option]):
             extents[name] = (min(values), max(values))

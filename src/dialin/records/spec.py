@@ -126,9 +126,10 @@ class Spec(Options):
         if written is None:
             return {}
         ordered = [name for name, each in self.space.parameters.items() if not isinstance(each, Category)]
-        shares = table("max_step", written, ordered) if isinstance(written, Mapping) else None
+        by_name = written if isinstance(written, Mapping) else dict.fromkeys(ordered, written)
+        shares = {column: share for name, share in by_name.items() for column in self.space.columns(name)}
         steps = {}
-        for name, share in (dict.fromkeys(ordered, written) if shares is None else shares).items():
+        for name, share in table("max_step", shares, ordered).items():
             steps[name] = share = finite("max_step", share)
             if not 0 < share <= 1:
                 raise Invalid(f"max_step is a share of the range, above 0 and at most 1; got {share}.")
@@ -155,7 +156,7 @@ def _goal(written: object, space: Space) -> str | dict[str, str] | None:
     if len(written) > MAX_OUTCOMES:
         raise Invalid(f"goal takes at most {MAX_OUTCOMES} outcomes; got {len(written)}.")
     for name in written:
-        if label("An outcome's name", name) in space.parameters:
+        if label("An outcome's name", name) in {*space.parameters, *space.vectors}:
             raise Invalid(f"{name} is both a parameter and an outcome; rename one of them.")
     return {name: _direction(f"The goal for {name}", each, list(_SIGNS)) for name, each in written.items()}
 

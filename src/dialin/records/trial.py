@@ -93,7 +93,7 @@ class Trial(Details):
             for name, v in vars(self).items()
             if type(v) in _NESTED and name != "options"
         }
-        return amended(self, options=[dict(option) for option in self.options], **nested)
+        return amended(self, options=list(map(copied, self.options)), **nested)
 
     def to_json(self) -> dict[str, Any]:
         """As the HTTP API and `--json` give it, with options named by label."""
@@ -113,6 +113,10 @@ class Trial(Details):
         return (
             f"Trial({', '.join(f'{name}={value!r}' for name, value in parts.items() if value is not None)})"
         )
+
+
+def copied(settings: Params) -> Params:
+    return {name: list(value) if type(value) is list else value for name, value in settings.items()}
 
 
 def amended(trial: Trial, **changes: Any) -> Trial:

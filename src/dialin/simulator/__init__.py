@@ -16,7 +16,7 @@ from dialin.loop import Budget, run_function
 from dialin.records import Estimate
 from dialin.simulator.likelihood import Designer, Likelihood
 from dialin.simulator.sampling import draw
-from dialin.space import Candidates, Params
+from dialin.space import Candidates, Params, Space
 from dialin.space.parameters import Range
 from dialin.study import Study
 
@@ -79,6 +79,8 @@ def fit_simulator(
     if trials is None:
         trials = DEFAULT_TRIALS if seconds is None else MAX_TRIALS
     budget = Budget(whole("trials", trials, 0, MAX_TRIALS), seconds, executor, workers)
+    if circular := [name for name, each in Space(space).parameters.items() if each.wraps]:
+        raise Invalid(f"A simulator's intervals need ranges with ends. Leave circular out of {circular[0]}.")
     designer.study = study = Study(space, **options)
     note = "The finished runs give a fit: dialin.SimulatorFit(sys.last_value.study)"
     run_function(study, distance, budget, progress, note, stacklevel=2)

@@ -3,6 +3,7 @@
 from dialin.space.candidates import Candidates
 from dialin.space.parameters import Category, Integer, Levels, Parameter, Real, Value
 from dialin.space.space import Params, Ranges, Space
+from dialin.space.vector import Vector
 
 __all__ = [
     "Candidates",
@@ -15,4 +16,5 @@ __all__ = [
     "Real",
     "Space",
     "Value",
+    "Vector",
 ]

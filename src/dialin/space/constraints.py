@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
 
@@ -104,6 +104,10 @@ class _Parser:
         self.text, self.space, self.known = text, space, [*space.names, *outcomes]
         self.quoted: dict[str, str] = {}
         source = re.sub(r"`([^`]+)`", self._stand_in, text).replace("≤", "<=").replace("≥", ">=")
+        for name in space.vectors:
+            word = next((stand_in for stand_in, each in self.quoted.items() if each == name), name)
+            source = re.sub(rf"\bsum\(\s*{re.escape(word)}\s*\)", self._sum_of(name), source)
+            source = re.sub(rf"\b{re.escape(word)}\[\d+\]", partial(self._element, name), source)
         try:
             with warnings.catch_warnings(action="ignore"):
                 self.tree = ast.parse(source.strip(), mode="eval").body
@@ -116,8 +120,17 @@ class _Parser:
             raise Invalid(f"it is more than {MAX_DEPTH} operations deep.")
 
     def _stand_in(self, match: re.Match[str]) -> str:
-        self.quoted[name := f"_quoted_{len(self.quoted)}"] = match[1]
-        return name
+        return self._quote(match[1])
+
+    def _quote(self, name: str) -> str:
+        self.quoted[stand_in := f"_quoted_{len(self.quoted)}"] = name
+        return stand_in
+
+    def _sum_of(self, vector: str) -> str:
+        return f"({' + '.join(map(self._quote, self.space.columns(vector)))})"
+
+    def _element(self, vector: str, match: re.Match[str]) -> str:
+        return self._quote(f"{vector}[{match[0].rpartition('[')[2]}")
 
     def _name(self, node: ast.Name) -> str:
         return self.quoted.get(node.id, node.id)

@@ -15,7 +15,13 @@ from dialin.space.space import Params, Space
 
 def blend(space: Space, corners: Array, weights: Array) -> Array:
     """A row for each row of weights, for each set of corners. A category comes from the nearest corner."""
-    rows, unordered = weights @ corners, space.layout[1]
+    if space.circular.any():  # the short way from the first corner, and on to the one across from it
+        corners = space.near(corners, corners[..., :1, :]).copy()
+        if corners.shape[-2] == 4:
+            across = corners[..., 1, :] + corners[..., 2, :] - corners[..., 0, :]
+            corners[..., 3, :] = space.near(corners[..., 3, :], across)
+    rows = space.wrapped(weights @ corners)
+    unordered = [column for column in space.layout[1] if not space.circular[column]]
     rows[..., unordered] = corners[..., weights.argmax(1), :][..., unordered]
     return np.asarray(rows.reshape(-1, corners.shape[-1]))
 
@@ -31,18 +37,19 @@ class Interpolation:
         """What cannot blend, or would break a constraint, comes from the nearest corner."""
         space, nearest = self.space, corners[int(weights.argmax())]
         row, params = blend(space, space.encode(corners), weights[None]), {}
+        corners, near = list(map(space.flat, corners)), space.flat(nearest)
         for column, (name, each) in enumerate(space.parameters.items()):
             values = [corner[name] for corner, weight in zip(corners, weights) if weight and name in corner]
             if len(set(values)) > 1 and len(values) == np.count_nonzero(weights):
                 params[name] = each.values_at(row[:, column]).tolist()[0]
             elif values:
-                params[name] = nearest.get(name, values[0])
+                params[name] = near.get(name, values[0])
         try:
             params = space.check("The position", params)
         except Invalid:  # a level in between switches on a parameter that no corner has
-            return dict(nearest)
+            return space.folded(near)
         if self.constraints and not _region(self).holds(space.encode([params]))[0]:
-            return dict(nearest)
+            return space.folded(near)
         return params
 
 

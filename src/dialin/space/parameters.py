@@ -63,6 +63,15 @@ class Parameter(ABC):
     def cut(self, low: Any, high: Any) -> tuple[Any, Any] | None:
         """The part of that range which this parameter has, if any."""
 
+    @property
+    def wraps(self) -> bool:
+        """Whether its two ends are one setting."""
+        return False
+
+    def span(self, ends: tuple[Any, Any]) -> Array:
+        """The positions between which a part of it lies."""
+        return self.positions(ends)
+
     def snap(self, positions: Array) -> Array:
         if self.count == math.inf:
             return positions
@@ -113,9 +122,19 @@ class Range(Parameter):
         return self.low, self.high
 
     def cut(self, low: Any, high: Any) -> tuple[Any, Any] | None:
-        if not _all_numbers([low, high]) or low > self.high or high < self.low:
+        if not _all_numbers([low, high]) or low > min(high, self.high) or high < self.low:
             return None
         return max(low, self.low), min(high, self.high)
+
+    def check_ends(self, name: str, low: object, high: object) -> tuple[Any, Any]:
+        """The ends of a range to set, which may reach beyond this one."""
+        first, last = self.number("low", low), self.number("high", high)
+        if first > last:
+            raise Invalid(f"low must not be above high for {name}; got {shown(first)} and {shown(last)}.")
+        return first, last
+
+    def within(self, values: Array, ends: tuple[Any, Any]) -> Array:
+        return np.asarray(np.minimum(np.maximum(values, ends[0]), ends[1]))
 
     def check_beyond(self, name: str, value: object) -> float:
         """A value that was really used. It may lie outside the range, but not as if in another unit."""
@@ -169,6 +188,8 @@ class Real(Range):
         high: The highest value. Equal ends fix the parameter.
         log: Search evenly over the logarithm, for a range that spans decades. `low` must be above 0.
         step: Ask only `low` plus whole steps.
+        circular: The two ends are one setting, as for a hue or a phase. Steps, sliders and distances go the
+            short way round, and `set_range("hue", 350, 10)` is the part around 0.
         unit: Shown with its values, and used in CSS, such as `"ms"`.
         hunch: The value that you expect to be best. Answers can overrule it.
         when: It exists only while other parameters have these values, such as `{"shadow": True}`. Each may
@@ -184,9 +205,19 @@ class Real(Range):
     """
 
     step: float | None = None
+    circular: bool = False
+
+    @property
+    def wraps(self) -> bool:
+        return self.circular
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in super().to_json().items() if key != "circular" or value}
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if flag("circular", self.circular) and (self.log or self.low == self.high):
+            raise Invalid("A circular range needs low below high, and no log scale.")
         if self.step is not None:
             self._set(step=finite("step", self.step))
             if not 0 < self.step <= (self.high - self.low or math.inf):
@@ -380,7 +411,9 @@ def parameter_from(written: object) -> Parameter:
                 f"or {{values = {values}}}."
             )
         return _from_keys({"values": values})
-    raise Invalid(f"Expected (low, high), a list, Real, Integer, Levels or Category; got {shown(written)}.")
+    raise Invalid(
+        f"Expected (low, high), a list, Real, Integer, Levels, Category or Vector; got {shown(written)}."
+    )
 
 
 def _from_keys(keys: dict[str, Any]) -> Parameter:
@@ -389,11 +422,15 @@ def _from_keys(keys: dict[str, Any]) -> Parameter:
         table("A list of values", keys, ["values", "ordered", *common])
         numeric = _all_numbers(listed("values", keys["values"]))
         return (Levels if flag("ordered", keys.pop("ordered", numeric)) else Category)(**keys)
-    table("A parameter", keys, ["low", "high", "log", "step", "integer", "values", *common])
+    table(
+        "A parameter", keys, ["low", "high", "log", "step", "circular", "size", "integer", "values", *common]
+    )
     if not {"low", "high"} <= keys.keys():
         raise Invalid(f"A parameter needs low and high, or values; got {shown(keys)}.")
     if not flag("integer", keys.pop("integer", False)):
         return Real(**keys)
+    if keys.pop("circular", False):
+        raise Invalid("circular and integer do not go together; write step = 1 in place of integer.")
     if "step" in keys:
         raise Invalid("step and integer do not go together; list the whole numbers as values.")
     return Integer(**keys)

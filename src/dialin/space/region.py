@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from dialin.errors import Invalid, shown
+from dialin.space.circle import nearest_turn
 from dialin.space.constraints import EQUAL_WITHIN, Constraint
 from dialin.space.parameters import Array, Category, Range
 from dialin.space.space import Params, Ranges, Space
@@ -17,16 +18,20 @@ _INSIDE = 1e-9
 
 
 class Region:
-    """Rows here are positions in the space's unit cube. A row is legal if it can be handed out."""
+    """Rows here are positions in the space's unit cube. A row is legal if it can be handed out.
+
+    Where part of a circle runs over its end, `high` is above 1.
+    """
 
     def __init__(self, space: Space, rules: Sequence[Constraint], ranges: Ranges) -> None:
         self.space, self.rules, self.ranges = space, rules, ranges
         self.low, self.high = np.zeros(len(space.names)), np.ones(len(space.names))
         for column, (name, each) in enumerate(space.parameters.items()):
             if name in ranges:
-                self.low[column], self.high[column] = each.positions(ranges[name])
+                self.low[column], self.high[column] = each.span(ranges[name])
         parameters = space.parameters.values()
         self.free = self.high > self.low
+        self.endless = space.circular & (self.high - self.low >= 1)
         self.unordered = np.array([isinstance(each, Category) for each in parameters])
         self._counts = np.array([each.count for each in parameters], float)
         self.cell = 1 / np.maximum(self._counts - 1, 1)
@@ -38,30 +43,45 @@ class Region:
             each, column = self.space[name], self.space.names.index(name)
             values = each.values_at(rows[:, column])
             if name in self.ranges and isinstance(each, Range):  # exactly, whatever the round-off
-                values = np.minimum(np.maximum(values, self.ranges[name][0]), self.ranges[name][1])
+                values = each.within(values, self.ranges[name])
             columns[name] = values
         return columns
 
     def decode(self, rows: Array) -> list[Params]:
         columns = [column.tolist() for column in self.values(rows, self.space.names).values()]
         return [
-            {name: value for name, value, exists in zip(self.space.names, values, present) if exists}
+            self.space.folded(
+                {name: v for name, v, exists in zip(self.space.names, values, present) if exists}
+            )
             for values, present in zip(zip(*columns), self.space.present(rows))
         ]
+
+    def unrolled(self, rows: Array) -> Array:
+        """Circular columns moved by whole turns, to compare with `low` and `high`."""
+        return self.space.near(rows, (self.low + self.high) / 2)
+
+    def clip(self, rows: Array) -> Array:
+        return self.space.wrapped(np.minimum(np.maximum(self.unrolled(rows), self.low), self.high))
+
+    def joins(self, corners: Array) -> Array:
+        """For each set of corners, whether the short way between any two stays inside the ranges."""
+        apart = np.ptp(self.unrolled(corners), axis=1)
+        return np.asarray((apart[:, self.space.circular & ~self.endless] < 0.5).all(1))
 
     def holds(self, rows: Array) -> Array:
         return self.allows(rows)
 
     def allows(self, rows: Array) -> Array:
         """By the ranges and rules alone: a result that was added need not be one of a table's rows."""
-        inside = (rows >= self.low - 1e-12) & (rows <= self.high + 1e-12) | ~self.space.present(rows)
+        line = self.unrolled(rows)
+        inside = (line >= self.low - 1e-12) & (line <= self.high + 1e-12) | ~self.space.present(rows)
         if not self.rules:
             return np.asarray(inside.all(1))
         return np.asarray(inside.all(1) & ~self._broken(self._excess(rows)).any(1))
 
     def legal(self, rows: Array) -> Array:
         """A legal row near each of these, leaving out those that have none."""
-        rows = np.minimum(np.maximum(rows, self.low), self.high)
+        rows = self.clip(rows)
         if self._plain:
             return rows
         rows = self.snapped(rows)
@@ -75,7 +95,8 @@ class Region:
     def snapped(self, rows: Array) -> Array:
         snapped = self.space.snap(rows)
         # A range's end may fall between two steps, and a pinned value anywhere.
-        inward = (snapped < self.low - 1e-12).astype(float) - (snapped > self.high + 1e-12)
+        line = self.unrolled(snapped)
+        inward = (line < self.low - 1e-12).astype(float) - (line > self.high + 1e-12)
         for column in np.flatnonzero(inward.any(0) & self.free):
             each = self.space[self.space.names[column]]
             snapped[:, column] = each.beside(snapped[:, column], inward[:, column])
@@ -85,12 +106,21 @@ class Region:
         """The part of a parameter's range that is within a step of all these values, if there is one."""
         each, column = self.space[name], self.space.names.index(name)
         here, limit = each.positions(values), step * (1 + 1e-9)  # either side of round-off
-        here = np.array([here.max(), here.min()])
         low, high = self.low[column], self.high[column]
+        if self.endless[column]:
+            if step >= 0.5:
+                return each.extent[0], each.extent[1]
+            low, high = here[0] - 0.5, here[0] + 0.5
+
+        def unrolled(positions: Array, to: Array | float) -> Array:
+            return nearest_turn(positions, to) if each.wraps else positions
+
+        here = unrolled(here, (low + high) / 2)
+        here = np.array([here.max(), here.min()])
         ends = np.clip(here + np.array([-1, 1]) * step * (1 - 1e-9), low, high)
         if low < high:  # onto a discrete parameter's values, without going beyond the step
-            ends = each.snap(ends)
-            ends = each.beside(ends, np.sign(here - ends) * (abs(ends - here) > limit))
+            ends = unrolled(each.snap(ends), ends)
+            ends = unrolled(each.beside(ends, np.sign(here - ends) * (abs(ends - here) > limit)), ends)
         if (abs(ends - here) > limit).any() or ends[0] > min(ends[1], high) + 1e-12 or ends[1] < low - 1e-12:
             return None
         first, last = self.values(np.repeat(ends[:, None], len(self.low), 1), [name])[name].tolist()
@@ -98,7 +128,7 @@ class Region:
 
     def scatter(self, shares: Array) -> Array:
         """Legal rows from shares of each range, so that even shares give every discrete value its turn."""
-        margin = self.cell * self.free / 2
+        margin = self.cell * (self.free & ~self.endless) / 2
         return self.legal(self.low - margin + shares * (self.high - self.low + 2 * margin))
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
@@ -117,7 +147,8 @@ class Region:
         axes = []
         for each, low, high in zip(self.space.parameters.values(), self.low, self.high):
             axis = each.every_position() if high > low else np.array([low])
-            axes.append(axis[(axis >= low - 1e-12) & (axis <= high + 1e-12)])
+            line = nearest_turn(axis, (low + high) / 2) if each.wraps else axis
+            axes.append(axis[(line >= low - 1e-12) & (line <= high + 1e-12)])
         if math.prod(map(len, axes)) > MAX_LISTED:
             return None
         rows = np.empty((1, 0))
@@ -155,7 +186,9 @@ class Region:
         columns = self.values(rows, sorted(set().union(*(rule.names for rule in self.rules))))
         for name in columns if smooth else ():
             if isinstance(each := self.space[name], Range) and each.count < math.inf:
-                columns[name] = Range.values_at(each, rows[:, self.space.names.index(name)])
+                columns[name] = Range.values_at(
+                    each, self.space.wrapped(rows)[:, self.space.names.index(name)]
+                )
         present = self.space.present(rows)
         excess = np.empty((len(rows), len(self.rules)))
         with np.errstate(all="ignore"):
@@ -173,7 +206,7 @@ class Region:
 
     def _repaired(self, rows: Array, movable: Array) -> Array:
         """Gauss-Newton steps onto the rules. One that was broken, or a range's end once met, stays held."""
-        rows, nudge = rows.copy(), 1e-7
+        rows, nudge = self.unrolled(rows).copy(), 1e-7
         named = np.isin(self.space.names, list(set().union(*(rule.names for rule in self.rules))))
         axes = np.flatnonzero(movable & named)
         low, high = self.low[axes], self.high[axes]

@@ -96,7 +96,10 @@ class CustomScore(ExpectedImprovement):
     def score(self, rows: Array) -> Array:
         assert self.situation.scorer is not None
         region = self.feasible.region
-        found = np.ravel(self.situation.scorer(region.values(rows, region.space.names)))
+        columns = region.values(rows, region.space.names)
+        for name in region.space.vectors:
+            columns[name] = np.column_stack([columns[each] for each in region.space.columns(name)])
+        found = np.ravel(self.situation.scorer(columns))
         if len(found) != len(rows):
             raise Invalid(f"acquisition must give one score a row; got {len(found)} for {len(rows)} rows.")
         return np.asarray(np.nan_to_num(found, nan=-np.inf))

@@ -66,7 +66,8 @@ class SpaceFilling(Strategy):
             first = np.where(frame.hunched, frame.hunch, np.where(reach.unordered, rows[0], centre))
             return np.vstack([reach.legal(first[None]), rows])[:, None]
         if len(taken) < TUNED.first_spread and len(frame.spec.objectives) == 1:
-            inner = reach.legal(np.where(reach.unordered, rows, centre + TUNED.inner * (rows - centre)))
+            edgeless = reach.unordered | frame.space.circular
+            inner = reach.legal(np.where(edgeless, rows, centre + TUNED.inner * (rows - centre)))
             rows = inner if len(inner) > len(rows) // 2 else rows
         room = squared_distances(frame.space.features(rows), frame.space.features(taken)).min(1)
         return ranked(room * np.exp(feasible.conditions.log_within_limits(rows)), rows)[:, None]

@@ -36,7 +36,8 @@ class PointStrategy(Strategy):
 
         def progress(rows: Array) -> Array:
             risk = np.minimum(models.log_within_limits(rows) + models.log_works(rows) - np.log(0.5), 0)
-            return np.asarray(risk - np.linalg.norm(rows - target, axis=1) / width)
+            way = reach.region.space.near(rows, target) - target
+            return np.asarray(risk - np.linalg.norm(way, axis=1) / width)
 
         return search(progress, reach, target, self.rng, breadth=64, starts=1, rounds=2)[0][:, None]
 

@@ -9,6 +9,7 @@ from dialin.acquisition.lookahead import best_of, choice_knowledge, highest_fitt
 from dialin.gp.linalg import Array, squared_distances
 from dialin.gp.process import Predictive
 from dialin.models.frame import clear_of, distinct
+from dialin.space.circle import nearest_turn
 from dialin.strategies.improvement import BY_RULE, ExpectedImprovement
 from dialin.strategies.opening import enough_for
 from dialin.strategies.points import ThompsonSampling
@@ -42,7 +43,10 @@ class BestOption(Strategy):
         reach = self.feasible.reach
         width = np.where(reach.free, reach.high - reach.low, 1.0)
         stretch = 1 / np.where(reach.unordered, reach.cell, width)
-        return squared_distances(a * stretch, b * stretch) >= TUNED.tell_apart**2
+        circular = reach.region.space.circular
+        turns = nearest_turn(a[:, None, circular] - b[:, circular], 0) * stretch[circular]
+        straight = squared_distances(a * stretch * ~circular, b * stretch * ~circular)
+        return np.asarray(straight + (turns**2).sum(2) >= TUNED.tell_apart**2)
 
     def draws(self, f: Predictive) -> Array:
         draws = f.draws(_DRAWS, self.rng)
@@ -50,7 +54,8 @@ class BestOption(Strategy):
 
     def _widened(self, rows: Array, targets: Predictive) -> Array:
         """qEUBO assumes a sure choice. Where its options are too alike for that, spreading teaches more."""
-        centre, reach, model, galleries = rows.mean(0), self.feasible.reach, self.situation.model, [rows]
+        reach, model, galleries = self.feasible.reach, self.situation.model, [rows]
+        centre = (rows := reach.region.space.near(rows, rows[0])).mean(0)
         for width in TUNED.gallery_widths:
             wider = reach.legal(np.where(reach.unordered, rows, centre + width * (rows - centre)))
             if self.apart(wider, wider).sum() == len(rows) * (len(rows) - 1):

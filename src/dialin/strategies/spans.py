@@ -42,7 +42,9 @@ class BestSpan(BestOption):
         """Those that are allowed all over. A category cannot blend, so a rival's value has the far half."""
         reach, geometry = self.feasible.reach, self.feedback.geometry
         sides = (np.arange(geometry.size)[:, None] >> np.arange(geometry.axes)) & 1
-        corners = np.clip(through + np.where(sides, forth, -back) @ (rivals - through), reach.low, reach.high)
+        space, length = reach.region.space, forth + back
+        ways = space.shortened(length * (space.near(rivals, through) - through)) / length
+        corners = reach.region.clip(through + np.where(sides, forth, -back) @ ways)
         corners = np.where(reach.unordered, np.where(sides[:, :1], rivals[:, :1], through), corners)
         spans = reach.region.snapped(corners.reshape(-1, len(reach.low))).reshape(corners.shape)
         if not back:

@@ -4,13 +4,14 @@ Every result is a function of the history alone: what the engine keeps between c
 """
 
 import zlib
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from dialin.acquisition import rules
-from dialin.errors import Conflict, NotFound
+from dialin.errors import Conflict, Invalid, NotFound, shown
 from dialin.feasibility import Feasible, Request
 from dialin.goals import goal_of
 from dialin.gp.linalg import Array, one_thread
@@ -108,6 +109,24 @@ class Engine:
     @one_thread()
     def best(self, history: History, request: Request) -> Estimate:
         return goal_of(history, request, self.modeller(history)).best()
+
+    @one_thread()
+    def preference(self, history: History, request: Request, params: object) -> list[Params]:
+        """The settings, if they could be this person's best; and those that they are preferred to."""
+        if len(history.spec.objectives) > 1:
+            raise Invalid("prefer needs one objective. With several, choose from pareto().")
+        space, feasible = history.space, Feasible(history, request, self.modeller(history))
+        row = space.encode([favourite := space.check("params", params)])
+        if not feasible.recommendable.holds(row)[0]:
+            constraints = history.spec.constraints
+            rules = f" and the constraints {shown(constraints)}" if constraints else ""
+            raise Invalid(f"A favourite must be within the ranges {shown(feasible.region.ranges)}{rules}.")
+        with suppress(NotFound):
+            if (best := self.best(history, request).params) != favourite:
+                return [favourite, best]
+        others = feasible.region.sample(8, np.random.default_rng([history.spec.seed, history.last_id]))
+        furthest = ((space.features(others) - space.features(row)) ** 2).sum(1).argmax()
+        return [favourite, feasible.region.decode(others)[furthest]]
 
     @one_thread()
     def pareto(self, history: History, request: Request) -> list[Estimate]:

@@ -167,7 +167,7 @@ def _answers_on(history: History, outcome: str, space: Space) -> list[dict[str, 
 def _can_place(space: Space, option: dict[str, Any]) -> bool:
     """Settings beyond this study's ranges still inform it; a value that it lacks cannot."""
     try:
-        wider = space.covering({name: (value, value) for name, value in option.items()})
+        wider = space.covering({name: (value, value) for name, value in space.flat(option).items()})
         return wider.check("option", option) == option
     except (Invalid, TypeError):
         return False

@@ -10,9 +10,9 @@ from dialin import storage as stores
 from dialin.acquisition.rules import Custom, Rule
 from dialin.details import DETAILS
 from dialin.errors import Invalid, NotFound, label, listed, shown, whole
-from dialin.feedback import Feedback
+from dialin.feedback import BestOf, Feedback
 from dialin.models.forest import check_surrogate
-from dialin.records import History, Trial
+from dialin.records import History, Trial, favourites
 from dialin.records.facts import name_or_none, range_facts
 from dialin.records.history import digest
 from dialin.records.spec import OPTIONS
@@ -40,8 +40,8 @@ class Study(StudyReader):
     id. A person or a block is text or a whole number, and 7 is the same as "7".
 
     Args:
-        space: a dict from name to (low, high), a list of values, `Real`, `Integer`, `Levels` or `Category`;
-            or `Candidates`.
+        space: a dict from name to (low, high), a list of values, `Real`, `Integer`, `Levels`, `Category`
+            or `Vector`; or `Candidates`.
         goal: "minimize" or "maximize", or a dict by outcome, where "track" is one that is only recorded or
             limited. `Number` needs it. Without it, yes and higher ratings are better. A preferred option is
             better whatever the goal.
@@ -398,10 +398,39 @@ class Study(StudyReader):
             >>> study.ask("ada").params
             {'x': 0.1}
         """
+        person = name_or_none("person", person)
         with self.journal.writing() as entry:
-            entry.append(
-                "range", **range_facts(entry.history, name, low, high, name_or_none("person", person))
-            )
+            for column in entry.history.space.columns(name):
+                entry.append("range", **range_facts(entry.history, column, low, high, person))
+
+    def prefer(self, params: Params, person: Person = None, *, key: str | int | None = None) -> Trial:
+        """Record a favourite made by hand: that person's `best` until their later answers say otherwise.
+
+        Their next comparisons include it; with other feedback, it is asked once. It falls when a comparison
+        prefers something else, or when the answers since, taken alone, clearly favour other settings.
+        `undo` takes it back.
+
+        Args:
+            params: the settings.
+            person: whose favourite.
+            key: the same key again adds nothing.
+
+        Returns:
+            A `Trial` in which they chose these settings over their best until now, or over far-off ones.
+
+        Raises:
+            Invalid: the settings are outside that person's ranges, the constraints or the likely limits; or
+                the study has several objectives.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1)}, feedback=dialin.BestOf(2))
+            >>> _ = study.prefer({"x": 0.83}, "ada")
+            >>> study.best("ada").params
+            {'x': 0.83}
+        """
+        history = self.journal.snapshot()
+        options = self.engine.preference(history, request_of(history, person), params)
+        return self.add(options, 0, person=person, feedback=BestOf(2), key=key, tags={favourites.TAG: True})
 
     def claim(self, person: str, proof: str) -> bool:
         """Whether the name goes with this proof. The participant's page uses it to tie an id to a browser.

@@ -78,7 +78,7 @@ class Layout:
         facts["feedback"] = None if trial.feedback == self.spec.feedback else trial.feedback.to_json()
         row = {self.own(name): _json(v) if isinstance(v, dict) else v for name, v in facts.items()}
         for columns, option in zip(self.settings(len(trial.options)), trial.options):
-            row |= {columns[name]: value for name, value in option.items()}
+            row |= {columns[name]: value for name, value in self.spec.space.flat(option).items()}
         if isinstance(trial.answer, dict):
             row |= trial.answer
         elif trial.answer is not None:

@@ -14,6 +14,7 @@ from typing import Any
 from dialin.details import DETAILS
 from dialin.errors import Conflict, shown
 from dialin.records import Trial
+from dialin.space import Space
 from dialin.study.recording import how_it_ended
 from dialin.tables.matching import QUESTION, Flat, Matcher, digest, digits, facts_of, flat
 
@@ -79,7 +80,7 @@ class Merge:
         facts = {name: row.get(name) for name in _OF_AN_ENDING} | {"trial": trial.id, "correct": correcting}
         facts["params"] = [
             {name: _unrounded(old.get(name), value) for name, value in new.items()}
-            for old, new in zip(trial.options, row["params"])
+            for old, new in zip(map(Space.flat, trial.options), map(Space.flat, row["params"]))
         ]
         if marked:
             facts["tags"] = (trial.tags or {}) | (row.get("tags") or {}) | {_MARK: self._mark(index)}

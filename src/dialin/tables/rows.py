@@ -196,7 +196,10 @@ class Rows:
                 raise Invalid(f"{title} has no value. Fill it in, or delete the row.")
             if isinstance(value, str) and not isinstance(each, Choice):
                 raise Invalid(f"{title} is {shown(value)}, which is not a number.")
-        return option
+        whole = all(
+            len({c in option for c in self._spec.space.columns(n)}) == 1 for n in self._spec.space.vectors
+        )
+        return self._spec.space.folded(option) if whole else option
 
     def _answer(self, row: int, feedback: Feedback) -> tuple[Any, str | None]:
         """The answer, or how the trial ended without one."""

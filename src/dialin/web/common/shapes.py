@@ -87,6 +87,11 @@ class Add(Details, Whose):  # type: ignore[misc]
     state: Literal["answered", "failed", "skipped", "pending"] = "answered"
 
 
+class Prefer(Whose):
+    params: dict[str, Any]
+    key: Annotated[Any, described("string integer null", "The same key again adds nothing.")] = None
+
+
 class AddMany(Body):
     rows: Annotated[list[Add], AS_LIST]
 

@@ -117,6 +117,12 @@ def add(served: OwnedStudy, body: shapes.Add) -> Json:
     return Json(served.study.add(row.pop("params"), **row).to_json())
 
 
+@router.post("/prefer", response_model=shapes.Trial)
+def prefer(served: OwnedStudy, body: shapes.Prefer) -> Json:
+    """Record a favourite made by hand. It is that person's best until their later answers say otherwise."""
+    return Json(served.study.prefer(**body.given()).to_json())
+
+
 @router.post("/add-many", response_model=list[shapes.Trial])
 def add_many(served: OwnedStudy, body: shapes.AddMany) -> Json:
     """Add all of these, or none."""
