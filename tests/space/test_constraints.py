@@ -115,3 +115,52 @@ def test_any_text_is_a_rule_or_is_refused(text):
         assert "onstraint" in str(error)
     else:
         assert study.ask().params.keys() == SPACE.keys()
+
+
+@pytest.mark.parametrize("feedback", [dialin.Number(), dialin.BestOf(3), dialin.Slider()])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "nonzero(a, b, c, n, on) <= 2",
+        "nonzero(a, b, c) == 1",
+        "1 < nonzero(a, b, c, n) < 4",
+        "on or nonzero(a, b) < 1",
+    ],
+)
+def test_a_count_of_nonzero_parameters_holds(text, feedback):
+    space = {
+        "a": (0, 1),
+        "b": (-0.7, 2.3),
+        "c": Real(-1, 1, step=0.1),
+        "n": Integer(-2, 9),
+        "on": [True, False],
+    }
+    study, shown = Study(space, goal="maximize", feedback=feedback, constraints=[text], seed=0), []
+    for _ in range(6):
+        trial = study.ask()
+        study.tell(trial, int(trial.options[0]["a"] < 0.3))
+        shown += [*trial.options, *([trial.at(0.4)] if isinstance(feedback, dialin.Slider) else [])]
+    for params in [*shown, study.best().params]:
+        assert eval(text, {"nonzero": lambda *values: np.count_nonzero(values)}, params)
+    assert any(params["b"] == 0 for params in shown) and any(params["b"] != 0 for params in shown)
+
+
+def test_the_best_three_of_eight_ingredients_are_found():
+    ideal = dict(zip("abcdefgh", [0, 0.3, 0.05, 0, 0.4, 0, 0.1, 0.15]))
+    study = dialin.minimize(
+        lambda **shares: sum((shares[name] - ideal[name]) ** 2 for name in ideal),
+        dict.fromkeys(ideal, (0, 1)),
+        constraints=[" + ".join(ideal) + " == 1", f"nonzero({', '.join(ideal)}) <= 3"],
+        trials=35,
+        seed=0,
+    )
+    used = {name: share for name, share in study.best().params.items() if share}
+    assert used == pytest.approx({"b": 0.35, "e": 0.45, "h": 0.2}, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("nonzero(a + b) < 1", "counts parameters"), ("nonzero(a, b) < 1", "No settings")]
+)
+def test_a_count_that_cannot_be_used_is_refused(text, words):
+    with pytest.raises(Invalid, match=words):
+        Study(SPACE, goal="maximize", constraints=[text])

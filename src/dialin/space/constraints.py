@@ -8,7 +8,7 @@ import math
 import re
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import pairwise
 from typing import Any
@@ -49,6 +49,8 @@ class Constraint:
     names: frozenset[str]
     excess: Term
     equation: bool
+    # The parameters in its `nonzero` calls.
+    counted: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,8 @@ class _Parser:
         for name in space.vectors:
             word = next((stand_in for stand_in, each in self.quoted.items() if each == name), name)
             source = re.sub(rf"\bsum\(\s*{re.escape(word)}\s*\)", self._sum_of(name), source)
+            every = ", ".join(map(self._quote, space.columns(name)))
+            source = re.sub(rf"\bnonzero\(\s*{re.escape(word)}\s*\)", f"nonzero({every})", source)
             source = re.sub(rf"\b{re.escape(word)}\[\d+\]", partial(self._element, name), source)
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -161,7 +165,12 @@ class _Parser:
             rule = Constraint(self.text, names, self.condition(node), equation=False)
         if not names:
             raise Invalid(f"it names no parameter. {hint('', self.known)}")
-        return rule
+        counts = [
+            each
+            for each in ast.walk(node)
+            if isinstance(each, ast.Call) and ast.unparse(each.func) == "nonzero"
+        ]
+        return replace(rule, counted=frozenset().union(*map(self.names_in, counts)))
 
     def condition(self, node: ast.expr, negated: bool = False) -> Term:
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
@@ -255,7 +264,11 @@ class _Parser:
                 return self._applied(_FUNCTIONS[function], [argument])
             case ast.Call(func=ast.Name(id=function), args=[_, _, *_], keywords=[]) if function in _EXTREMES:
                 return self._applied(lambda *values: reduce(_EXTREMES[function], values), node.args)
-        allowed = ", ".join([*_FUNCTIONS, *_EXTREMES])
+            case ast.Call(func=ast.Name(id="nonzero"), args=names, keywords=[]):
+                if not all(isinstance(each, ast.Name) for each in names):
+                    raise Invalid('nonzero counts parameters, like "nonzero(a, b, c) <= 2".')
+                return self._applied(lambda *values: sum(1.0 * (each != 0) for each in values), names)
+        allowed = ", ".join([*_FUNCTIONS, *_EXTREMES, "nonzero"])
         raise Invalid(f"it can use numbers, names, + - * / ** %, comparisons, and, or, not, and {allowed}.")
 
     def _applied(self, function: Callable[..., Any], arguments: Sequence[ast.expr]) -> Term:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -44,6 +45,8 @@ class Region:
             values = each.values_at(rows[:, column])
             if name in self.ranges and isinstance(each, Range):  # exactly, whatever the round-off
                 values = each.within(values, self.ranges[name])
+                if column in self._zeros:
+                    values = np.where(abs(rows[:, column] - self._zeros[column]) < 1e-14, 0, values)
             columns[name] = values
         return columns
 
@@ -81,16 +84,45 @@ class Region:
 
     def legal(self, rows: Array) -> Array:
         """A legal row near each of these, leaving out those that have none."""
-        rows = self.clip(rows)
         if self._plain:
-            return rows
-        rows = self.snapped(rows)
+            return self.clip(rows)
+        rows = self._projected(rows)
+        return np.asarray(rows[self.holds(rows)])
+
+    def _projected(self, rows: Array) -> Array:
+        rows = self.snapped(self.clip(rows))
         if self.rules and (wrong := ~self.holds(rows)).any():
-            rows[wrong] = self.snapped(self._repaired(rows[wrong], self.free & ~self.unordered))
+            rows[wrong] = self.snapped(
+                self._repaired(self._thinned(rows[wrong]), self.free & ~self.unordered)
+            )
             smooth = self.free & (self.cell == 0)
             if (self.free & ~smooth).any() and smooth.any():
                 rows[wrong] = self.snapped(self._repaired(rows[wrong], smooth))
-        return np.asarray(rows[self.holds(rows)])
+        return rows
+
+    @cached_property
+    def _zeros(self) -> dict[int, float]:
+        """By column, the position of 0 for each parameter that `nonzero` counts and that may be 0."""
+        zeros = {}
+        for column, (name, each) in enumerate(self.space.parameters.items()):
+            if any(name in rule.counted for rule in self.rules):
+                with suppress(Invalid):
+                    zeros[column] = float(each.positions([each.check(name, 0)])[0])
+        return {column: at for column, at in zeros.items() if self.low[column] <= at <= self.high[column]}
+
+    def _thinned(self, rows: Array) -> Array:
+        """Where a count is too high, the parameters nearest 0 become 0, until it holds."""
+        for index, rule in enumerate(self.rules):
+            if columns := [column for column in self._zeros if self.space.names[column] in rule.counted]:
+                zeros, thinner = np.array([self._zeros[column] for column in columns]), rows.copy()
+                broken = self._broken(self._excess(rows))[:, index]
+                for nearest in abs(rows[:, columns] - zeros).argsort(1).T:
+                    thinner[np.arange(len(rows)), np.take(columns, nearest)] = zeros[nearest]
+                    mended = broken & ~self._broken(self._excess(thinner))[:, index]
+                    rows[mended], broken = thinner[mended], broken & ~mended
+                    if not broken.any():
+                        break
+        return rows
 
     def snapped(self, rows: Array) -> Array:
         snapped = self.space.snap(rows)
@@ -177,7 +209,10 @@ class Region:
         for _ in range(rounds):
             ends = rows[rng.integers(len(rows), size=(2, len(rows)))]
             origins = np.where(rng.random((len(rows), 1)) < 0.3, rows, ends[1])
-            moved = self.snapped(rows + rng.random((len(rows), 1)) ** 2 * (ends[0] - origins))
+            moved = rows + rng.random((len(rows), 1)) ** 2 * (ends[0] - origins)
+            moved = (
+                self._projected(moved) if self._zeros else self.snapped(moved)
+            )  # a blend has too few zeros
             rows = np.where(self.holds(moved)[:, None], moved, rows)
         return rows
 
@@ -211,7 +246,7 @@ class Region:
         axes = np.flatnonzero(movable & named)
         low, high = self.low[axes], self.high[axes]
         held = np.tile(self._equations, (len(rows), 1))
-        loose = np.ones((len(rows), len(axes)), bool)
+        loose = rows[:, axes] != [self._zeros.get(axis, np.nan) for axis in axes]  # a counted 0 stays 0
         todo = np.arange(len(rows))
         for _ in range(16 if len(axes) else 0):
             excess = self._excess(rows[todo], smooth=True)
