@@ -5,6 +5,7 @@ python -m benchmarks.accuracy.simulator [--only NAME] [--seeds 6]
 The error is the sliced Wasserstein distance from exact draws, in the exact posterior's standard deviations.
 Each seed has its own data. fit_simulator has its default threshold. Rejection ABC keeps its closest 10 to
 1,000 runs, whichever number proves best for the problem: hindsight that a user would not have.
+fit_simulator is given a distance with the right scales, and then summaries in units a thousandfold apart.
 """
 
 import argparse
@@ -106,7 +107,7 @@ def error(draws: Array, exact: Array) -> float:
 
 
 def errors(simulator: Simulator, seed: int) -> list[float]:
-    """Of fit_simulator, then of rejection ABC for each number kept."""
+    """Whether either fit had a misfit; the errors of those fits; and rejection ABC's for each number kept."""
     rng, middle = np.random.default_rng(seed), simulator.ends.mean(0)
     data = simulator.simulate(middle + 0.5 * (simulator.prior(1, rng) - middle), rng)
     exact, rows = simulator.exact(data, rng), simulator.prior(REJECTION_RUNS, rng)
@@ -116,7 +117,17 @@ def errors(simulator: Simulator, seed: int) -> list[float]:
         return float(simulator.distances(simulator.rows([params]), data, rng)[0])
 
     fit = dialin.fit_simulator(distance, simulator.space, trials=RUNS, seed=seed, progress=False)
-    return [error(draws, exact) for draws in [simulator.rows(fit.sample(2000)), *(ranked[:n] for n in KEPT)]]
+    observed = simulator.summarise(data)[0]
+    units = 1000.0 ** np.arange(len(observed))
+
+    def summaries(**params: float) -> Array:
+        return units * simulator.summarise(simulator.simulate(simulator.rows([params]), rng))[0]
+
+    scaled = dialin.fit_simulator(
+        summaries, simulator.space, observed=units * observed, trials=RUNS, seed=seed, progress=False
+    )
+    draws = [*(simulator.rows(each.sample(2000)) for each in (fit, scaled)), *(ranked[:n] for n in KEPT)]
+    return [bool(fit.misfit or scaled.misfit), *(error(each, exact) for each in draws)]
 
 
 def main() -> None:
@@ -127,11 +138,15 @@ def main() -> None:
     for name, simulator in SIMULATORS.items():
         if options.only in name:
             found = np.array([errors(simulator, seed) for seed in range(options.seeds)])
-            (ours, *theirs), doubts = found.mean(0), found.std(0) / np.sqrt(max(options.seeds - 1, 1))
+            (alarms, ours, scaled, *theirs), doubts = (
+                found.mean(0),
+                found.std(0) / np.sqrt(max(options.seeds - 1, 1)),
+            )
             best = int(np.argmin(theirs))
             print(
-                f"{name:13} fit_simulator {ours:.3f} ± {doubts[0]:.3f}; rejection {theirs[best]:.3f} ± "
-                f"{doubts[best + 1]:.3f} keeping {KEPT[best]}, {theirs[KEPT.index(200)]:.3f} keeping 1%",
+                f"{name:13} a distance {ours:.3f} ± {doubts[1]:.3f}; summaries {scaled:.3f} ± {doubts[2]:.3f}; "
+                f"false misfits {alarms:.0%}; rejection {theirs[best]:.3f} ± "
+                f"{doubts[best + 3]:.3f} keeping {KEPT[best]}, {theirs[KEPT.index(200)]:.3f} keeping 1%",
                 flush=True,
             )
 

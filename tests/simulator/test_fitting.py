@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import ndtr
 
 import dialin
@@ -80,8 +81,8 @@ def test_a_threshold_gives_the_posterior_of_rejection_abc():
 
 
 def test_an_exact_distance_closes_in_on_its_minimum():
-    fit = dialin.fit_simulator(lambda x: (x - 2) ** 2, LINE, trials=25, seed=2)
-    assert fit.intervals()["x"] == pytest.approx((2, 2), abs=0.15)
+    fits = (dialin.fit_simulator(lambda x: (x - 2) ** 2, LINE, trials=25, seed=seed) for seed in range(7))
+    assert np.median([fit.intervals()["x"] for fit in fits], axis=0) == pytest.approx((2, 2), abs=0.15)
 
 
 def test_both_modes_are_found():
@@ -165,3 +166,74 @@ def test_bad_options_are_refused_before_anything_is_stored(options, words, tmp_p
     with pytest.raises(dialin.Invalid, match=words):
         dialin.fit_simulator(noisy(), LINE, storage=tmp_path / "fit.db", **options)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [stats.norm(0, 1), stats.lognorm(0.8), stats.uniform(1, 5), stats.beta(2, 5, scale=4), stats.poisson(4)],
+    ids=lambda prior: prior.dist.name,
+)
+def test_a_prior_is_multiplied_in_and_stored(prior, tmp_path):
+    fit = dialin.fit_simulator(noisy(), {"x": prior}, 1.0, trials=90, seed=0, storage=tmp_path / "fit.db")
+    draws = prior.rvs(100_000, random_state=0)
+    accepted = draws[abs(np.random.default_rng(0).normal(draws) - 2) <= 1]
+    assert column(fit).mean() == pytest.approx(accepted.mean(), abs=0.35 * accepted.std())
+    assert column(fit).std() == pytest.approx(accepted.std(), rel=0.25)
+    again = dialin.SimulatorFit(dialin.Study.open(tmp_path / "fit.db"), 1.0)
+    assert again.sample(5, seed=0) == fit.sample(5, seed=0)
+
+
+@pytest.mark.parametrize(
+    "prior", [stats.norm(0, -1), stats.norm([0, 1]), stats.gamma, stats.multivariate_normal([0, 0])]
+)
+def test_what_is_no_prior_of_one_number_is_refused(prior):
+    with pytest.raises(dialin.Invalid, match="prior of x"):
+        dialin.fit_simulator(noisy(), {"x": prior})
+
+
+def summarised(seed=0):
+    """a and b are each measured with sd 0.3, in units a million times apart. `twice` measures 2a."""
+    rng = np.random.default_rng(seed)
+    return lambda a, b: {
+        "a": 1e3 * rng.normal(a, 0.3),
+        "b": 1e-3 * rng.normal(b, 0.3),
+        "twice": [rng.normal(2 * a, 0.3)],
+    }
+
+
+SQUARE = {"a": (-4, 4), "b": (-4, 4)}
+
+
+def test_summaries_are_scaled_by_their_noise_and_can_be_changed_with_no_new_run(tmp_path):
+    options = {"trials": 120, "seed": 0, "storage": tmp_path / "fit.db"}
+    fit = dialin.fit_simulator(summarised(), SQUARE, observed={"a": 1e3, "b": -2e-3}, **options)
+    for name, centre in [("a", 1), ("b", -2)]:
+        assert column(fit, name).mean() == pytest.approx(centre, abs=0.15)
+        assert column(fit, name).std() == pytest.approx(0.3, rel=0.4)
+    assert fit.misfit is None
+    assert dialin.SimulatorFit(dialin.Study.open(options["storage"])).intervals() == fit.intervals()
+    other = dialin.fit_simulator(lambda a, b: 1 / 0, SQUARE, observed={"twice": [2.4], "b": -2e-3}, **options)
+    assert column(other, "a").mean() == pytest.approx(1.2, abs=0.15)
+    assert column(other, "a").std() < 0.75 * column(fit, "a").std()
+    with pytest.raises(dialin.NotFound, match="'c'"):
+        dialin.SimulatorFit(fit.study, observed={"c": 1})
+
+
+@pytest.mark.parametrize(
+    ("observed", "words"), [({"A": 1}, "Did you mean 'a'"), ({"a": "x"}, "a in observed"), ({}, "1 to 200")]
+)
+def test_summaries_that_cannot_be_used_are_named(observed, words):
+    with pytest.raises(dialin.Invalid, match=words):
+        dialin.fit_simulator(summarised(), SQUARE, observed=observed)
+
+
+def test_data_that_no_setting_reproduces_are_called_so(plane):
+    with pytest.warns(UserWarning, match=r"No settings were found.*(a|twice\[0\]) is \d+ sds too"):
+        fit = dialin.fit_simulator(
+            summarised(), SQUARE, observed={"a": 2e3, "twice": [-3]}, trials=60, seed=0
+        )
+    assert fit.misfit in str(fit)
+    out_of_range = noisy(lambda error: abs(error - 30))
+    with pytest.warns(UserWarning, match="the distance is at best"):
+        dialin.fit_simulator(out_of_range, LINE, trials=40, seed=0)
+    assert plane.misfit is None

@@ -98,13 +98,13 @@ def _search(
         raise Invalid(f"{direction} takes goal only as a list or a dict of outcomes; got {shown(goal)}.")
     study = Study(space, goal=goal, **options)
     note = "The finished trials are in this exception's .study: sys.last_value.study"
-    run_function(study, function, budget, progress, note, stacklevel=3)
+    run_function(study, Keywords(function), budget, progress, note, stacklevel=3)
     return study
 
 
 def run_function(
     study: Study,
-    function: Callable[..., Any],
+    job: Keywords,
     budget: Budget,
     progress: bool | None,
     note: str,
@@ -112,7 +112,7 @@ def run_function(
 ) -> None:
     """An early end is a warning, at the caller's `stacklevel`. Ctrl-C carries the study and the note."""
     try:
-        if reason := Run(study, Keywords(function), budget, progress).finish():
+        if reason := Run(study, job, budget, progress).finish():
             warnings.warn(reason, stacklevel=stacklevel + 1)
     except KeyboardInterrupt as interrupt:
         interrupt.study = study  # type: ignore[attr-defined]

@@ -55,6 +55,8 @@ class History:
         self.has_erasures = False
         # By trial: the starts that it stands for, as they were written.
         self.starts_held: dict[int, list[Params]] = {}
+        # What `fit_simulator` was last given: `observed` and `priors`.
+        self.simulator: Event = {}
         self._was_erased = False
 
     def snapshot(self) -> "History":
@@ -113,6 +115,8 @@ class History:
                 self.claims[event["person"]] = event.get("digest", "")
             case "step":
                 self.steps[event["person"]] = (*self.steps.get(event["person"], ()), event)
+            case "simulator":
+                self.simulator = event
             case "erased":
                 self.last_id = max(self.last_id, event.get("id", 0))
                 self._was_erased = True

@@ -1,6 +1,7 @@
 """Fitting a stochastic simulator from few runs: BOLFI (Gutmann and Corander 2016)."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -13,10 +14,14 @@ from dialin.errors import Invalid, finite, shown, table, whole
 from dialin.feedback import Number, feedback_from
 from dialin.gp.linalg import Array, one_thread
 from dialin.loop import Budget, run_function
+from dialin.loop.attempt import Keywords
 from dialin.records import Estimate
-from dialin.simulator.likelihood import Designer, Likelihood
+from dialin.simulator.design import Designer
+from dialin.simulator.likelihood import Likelihood
+from dialin.simulator.priors import ranges_and_quantiles
 from dialin.simulator.sampling import draw
 from dialin.space import Candidates, Params, Space
+from dialin.simulator.summaries import Summarising, flattened
 from dialin.space.parameters import Range
 from dialin.study import Study
 
@@ -34,6 +39,7 @@ def fit_simulator(
     space: Mapping[str, Any] | Candidates,
     threshold: float | None = None,
     *,
+    observed: Any = None,
     trials: int | None = None,
     seconds: float | None = None,
     executor: Any = None,
@@ -45,15 +51,18 @@ def fit_simulator(
 
     Args:
         distance: Gets the parameters as keywords, runs one simulation, and returns how far it is from the
-            data. Where the simulator cannot run, it raises or returns NaN.
-        space: The parameters, as for `Study`. The prior is uniform over it.
+            data; or with `observed`, its summaries. Where the simulator cannot run, it raises or returns NaN.
+        space: The parameters, as for `Study`, where a SciPy distribution may stand for a parameter. Over any
+            other, the prior is uniform.
         threshold: A setting's likelihood is the chance of a distance within this. By default it is 0.65 of
             the typical distance at the best fit, but at most one standard deviation of the noise under it.
+        observed: The data's summaries, as a dict of numbers or lists, or as one list. Each is scaled by its
+            noise near the best fit. A run may return others too, which are stored for later.
         trials: Runs in all, counting those already stored. By default 200.
         seconds, executor, workers, progress, **options: As for `minimize`.
 
     Returns:
-        A `SimulatorFit`.
+        A `SimulatorFit`. If it has a `misfit`, that is a warning too.
 
     Raises:
         Invalid: An argument cannot be used. Other errors are as for `minimize`.
@@ -72,7 +81,10 @@ def fit_simulator(
     known = [*inspect.signature(Study).parameters, *inspect.signature(fit_simulator).parameters]
     table("fit_simulator", options, set(known) - {"options"})
     designer = Designer(None if threshold is None else finite("threshold", threshold))
-    options.setdefault("acquisition", designer)
+    summaries = None if observed is None else flattened("observed", observed)
+    if options.setdefault("acquisition", designer) is not designer and summaries:
+        raise Invalid("acquisition does not go with observed, as it would see the summaries unscaled.")
+    space, priors = ranges_and_quantiles(space)
     _check_is_distance(
         options.setdefault("goal", "minimize"), feedback_from(options.get("feedback", Number()))
     )
@@ -82,9 +94,20 @@ def fit_simulator(
     if circular := [name for name, each in Space(space).parameters.items() if each.wraps]:
         raise Invalid(f"A simulator's intervals need ranges with ends. Leave circular out of {circular[0]}.")
     designer.study = study = Study(space, **options)
+    with study.journal.reading() as history:
+        changed = (history.simulator.get("observed"), history.simulator.get("priors", {})) != (
+            summaries,
+            priors,
+        )
+    if changed:
+        with study.journal.writing() as entry:
+            entry.append("simulator", observed=summaries, priors=priors)
+    job = Summarising(distance, summaries) if summaries else Keywords(distance)
     note = "The finished runs give a fit: dialin.SimulatorFit(sys.last_value.study)"
-    run_function(study, distance, budget, progress, note, stacklevel=2)
-    return SimulatorFit(study, threshold)
+    run_function(study, job, budget, progress, note, stacklevel=2)
+    if (fit := SimulatorFit(study, threshold)).misfit:
+        warnings.warn(fit.misfit, stacklevel=2)
+    return fit
 
 
 def _check_is_distance(goal: object, feedback: object) -> None:
@@ -93,18 +116,20 @@ def _check_is_distance(goal: object, feedback: object) -> None:
 
 
 class SimulatorFit:
-    """The posterior from a study's distances so far. Another threshold needs no new run.
+    """The posterior from a study's runs so far. Another threshold, or other summaries, need no new run.
 
     Args:
         study: Any study of one distance, with `goal="minimize"`.
         threshold: As for `fit_simulator`.
+        observed: Other values, or another choice among the stored summaries. By default, the stored ones.
 
     Attributes:
         study: The `Study` of every run, for plots and export.
+        misfit: `None`, or a text that says that no settings reproduce the data, and by how much.
 
     Raises:
         Invalid: The study is not one of distances.
-        NotFound: No run has given a distance yet.
+        NotFound: No run has given a distance, or those summaries, yet.
 
     Example:
         >>> study = dialin.minimize(lambda x: abs(x - 2), {"x": (0, 5)}, trials=12, seed=0)
@@ -113,13 +138,22 @@ class SimulatorFit:
         True
     """
 
-    def __init__(self, study: Study, threshold: float | None = None) -> None:
+    def __init__(self, study: Study, threshold: float | None = None, *, observed: Any = None) -> None:
         if not isinstance(study, Study):
             raise Invalid(f"SimulatorFit takes a Study; got {shown(study)}.")
         _check_is_distance(study.spec.goal, study.spec.feedback)
         self.study, threshold = study, None if threshold is None else finite("threshold", threshold)
+        history, summaries = (
+            study.journal.snapshot(),
+            None if observed is None else flattened("observed", observed),
+        )
         with one_thread():
-            self._likelihood = Likelihood(study, study.trials, threshold)
+            self._likelihood = Likelihood(history, list(history.trials.values()), threshold, summaries)
+            how = self._likelihood.misfit()
+        self.misfit = how and (
+            f"No settings were found that reproduce the data: {how}. The posterior is only of the least bad. "
+            "Check the simulator, the ranges and the summaries."
+        )
         self._rng = np.random.default_rng([study.spec.seed, 1])
 
     @property
@@ -129,7 +163,9 @@ class SimulatorFit:
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
         with one_thread():
-            return draw(self._likelihood, self._likelihood.region, max(count, _USUAL_DRAWS), rng)[:count]
+            return draw(
+                self._likelihood.log_posterior, self._likelihood.region, max(count, _USUAL_DRAWS), rng
+            )[:count]
 
     @cached_property
     def _rows(self) -> Array:
@@ -157,8 +193,9 @@ class SimulatorFit:
         region, features = likelihood.region, likelihood.space.features
         with one_thread():
             closeness = partial(likelihood.log_chance_under, model.lowest)  # a wide threshold has a flat top
-            seeds = self._rows[np.argsort(-closeness(self._rows))[:8]]
-            row = search(closeness, region, seeds, np.random.default_rng(0), rounds=8)[0][:1]
+            score = likelihood.log_posterior if likelihood.prior else closeness
+            seeds = self._rows[np.argsort(-score(self._rows))[:8]]
+            row = search(score, region, seeds, np.random.default_rng(0), rounds=8)[0][:1]
             value, low, high = model.scale.distance(model.at(features(row), [0, -1.96, 1.96]))[:, 0].tolist()
             doubt = np.mean(np.diff(model.at(features(self._rows), [0, 1]), axis=0))
         tried = bool((abs(likelihood.tried - row) < 1e-12).all(1).any())
@@ -200,4 +237,4 @@ class SimulatorFit:
         for name, value in display.with_units(space, self.best().params, 3).items():
             ends = (display.setting(space, name, end, 3) for end in intervals.get(name, ()))
             rows.append([name, value, " to ".join(ends)])
-        return f"{self!r}\n{display.aligned(rows)}"
+        return "\n".join(filter(None, [repr(self), display.aligned(rows), self.misfit]))

@@ -16,7 +16,7 @@ import numpy as np
 from dialin.gp import fitting
 from dialin.gp.kernels import Matern, Polynomial
 from dialin.gp.linalg import Array
-from dialin.gp.process import Posterior, Prior, flat
+from dialin.gp.process import Posterior, Predictive, Prior, flat
 from dialin.gp.statements import Statements
 
 # The power, and whether to bend: for a norm, for a sum of squares, and for distances that span decades.
@@ -127,14 +127,21 @@ class Distances:
 
     def __init__(self, tuning: Tuning, x: Array, distances: Array) -> None:
         self.scale, self._noise = tuning.scale, tuning.hyper.noise
-        self._process, fitted = tuning.given(x, self.scale.y(distances))
-        self.lowest = max(float(fitted.min()), 0.0)
+        self._process, self.fitted = tuning.given(x, self.scale.y(distances))
+        self.lowest = max(float(self.fitted.min()), 0.0)
         self.noise = float(np.sqrt(self._noise[0] + _LEAST_NOISE))
 
     def expect(self, x: Array) -> None:
         """As if simulations that are still running had given what the model foretells."""
         y = self.scale.unbent(self._process.at(x).mean)
         self._process = self._process.given(self.scale.linearised(x, y, y), self._noise)
+
+    def f(self, x: Array) -> Predictive:
+        return self._process.at(x)
+
+    def noise_of(self, f: Array) -> Array:
+        """The variance of one run as a measurement of f, near the best fit."""
+        return np.asarray((self.noise * self.scale.steepness(self.scale.unbent(f))) ** 2)
 
     def at(self, x: Array, sds: list[float]) -> Array:
         """A row for each of `sds`: the typical y, if the process is that many standard deviations off."""

@@ -1,42 +1,59 @@
-"""From a study of distances to the likelihood of settings, and to the next simulation worth running."""
+"""From a study of distances or summaries to the likelihood of settings."""
 
-from collections.abc import Mapping
-from functools import lru_cache, partial
-from typing import Any
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import log_ndtr
 
-from dialin.acquisition.search import Score
-from dialin.errors import NotFound
+from dialin.errors import NotFound, shown
 from dialin.gp.linalg import Array
 from dialin.models.cache import checkpoint
-from dialin.records import Trial
+from dialin.records import History, Trial
+from dialin.simulator import summaries
 from dialin.simulator.distances import Distances, Tuning, failure_model, tune
+from dialin.simulator.priors import Prior
 from dialin.space.region import region_of
-from dialin.study import Study
 
-# In sds of the process: how wrong the model is allowed to be when the next simulation is chosen.
-_HOPE = 1.5
-_MOST_TUNED, _CHUNK = 600, 4000
+_CHUNK = 4000
+# A norm of n summaries is about √(2n) times its own noise where the fit is right, so this takes over 70.
+_TOO_FAR = 12
+
+
+def usable(trials: Sequence[Trial], observed: summaries.Summaries | None) -> list[Trial]:
+    answered = [trial for trial in trials if trial.state == "answered"]
+    return [t for t in answered if observed.keys() <= summaries.stored(t).keys()] if observed else answered
 
 
 class Likelihood:
     """The chance that a simulation works and comes within the threshold, at rows of the unit cube."""
 
-    def __init__(self, study: Study, trials: list[Trial], threshold: float | None) -> None:
-        self.space = space = study.space
-        self.region = region_of(space, study.spec.rules, study.ranges())
-        answered = [trial for trial in trials if trial.state == "answered"]
-        if not answered:
-            raise NotFound("No simulation has given a distance yet.")
+    def __init__(
+        self,
+        history: History,
+        trials: list[Trial],
+        threshold: float | None,
+        observed: summaries.Summaries | None = None,
+        most_tuned: int = 250,
+    ) -> None:
+        self.space = space = history.space
+        self.region = region_of(space, history.spec.rules, history.ranges())
+        self.prior = Prior(space, history.simulator.get("priors", {}))
+        self.observed = observed = observed or history.simulator.get("observed")
+        if not (answered := usable(trials, observed)):
+            wanted = shown(list(observed)) if observed else "a distance"
+            raise NotFound(f"No simulation has given {wanted} yet.")
         self.tried = space.encode([trial.params for trial in answered])
-        x, distances = space.features(self.tried), np.array([trial.answer for trial in answered], float)
         # Tuning is slow, so it is done only now and then, at counts that a resumed run meets too.
-        count = checkpoint(len(x), 0.2)
-        some = slice(0, count, -(-count // _MOST_TUNED))
-        tuning = _tuned(x[some].tobytes(), tuple(space.feature_groups()), tuple(distances[some]))
-        self.distances = model = Distances(tuning, x, distances)
+        x, count = space.features(self.tried), checkpoint(len(answered), 0.2)
+        if observed:
+            self._gaps = summaries.gaps(answered, observed)
+            self._seen = summaries.LocalFit(x[:count], self._gaps[:count]).distances(self._gaps)
+        else:
+            self._seen = np.array([trial.answer for trial in answered], float)
+        some = np.sort(np.random.default_rng(0).permutation(count)[:most_tuned])
+        tuning = _tuned(x[some].tobytes(), tuple(space.feature_groups()), tuple(self._seen[some]))
+        self.distances = model = Distances(tuning, x, self._seen)
         self._failures = None
         if failed := [trial.params for trial in trials if trial.state == "failed"]:
             both = np.vstack([x, space.features(space.encode(failed))])
@@ -47,76 +64,39 @@ class Likelihood:
             threshold = float(model.scale.distance(np.array(bar)))
         self.threshold, self.bar = threshold, float(model.scale.y(np.array(threshold)))
 
-    def __call__(self, rows: Array) -> Array:
-        """Its log."""
+    def log_posterior(self, rows: Array) -> Array:
         parts = np.split(rows, range(_CHUNK, len(rows), _CHUNK))
-        return np.concatenate([self.log_chance_under(self.bar, part) for part in parts])
+        logs = np.concatenate([self.log_chance_under(self.bar, part) for part in parts])
+        return np.asarray(logs + self.prior.log_density(rows))
 
     def log_chance_under(self, bar: float, rows: Array) -> Array:
-        x = self.space.features(rows)
-        typical, higher = self.distances.at(x, [0, 1])
+        typical, higher = self.distances.at(self.space.features(rows), [0, 1])
         spread = np.hypot(self.distances.noise, higher - typical)
-        return np.asarray(log_ndtr((bar - typical) / spread) + self._log_works(x))
+        return np.asarray(log_ndtr((bar - typical) / spread) + self.log_works(rows))
 
-    def log_hope(self, rows: Array) -> Array:
-        """A hopeful model's chance of coming under the lowest typical distance so far."""
-        x, model = self.space.features(rows), self.distances
-        under = log_ndtr((model.lowest - model.at(x, [-_HOPE])[0]) / model.noise)
-        return np.asarray(under + self._log_works(x, _HOPE))
-
-    def log_doubt(self, bar: float, rows: Array) -> Array:
-        """How far apart a hopeful and a gloomy model put the chance of coming under the bar."""
-        x, model = self.space.features(rows), self.distances
-        high, low = log_ndtr((bar - model.at(x, [-_HOPE, _HOPE])) / model.noise)
-        gap = high + np.log(1e-300 - np.expm1(np.minimum(low - high, 0)))
-        return np.asarray(gap + self._log_works(x, _HOPE))
-
-    def _log_works(self, x: Array, hope: float = 0) -> Array:
+    def log_works(self, rows: Array, hope: float = 0) -> Array:
         if self._failures is None:
-            return np.zeros(len(x))
-        failing = self._failures.at(x)
+            return np.zeros(len(rows))
+        failing = self._failures.at(self.space.features(rows))
         works = 1 - failing.mean + hope * failing.sd
         # The second term keeps a distance that was only extrapolated from outweighing sure failure.
         return np.asarray(np.log(np.clip(works, 1e-6, 1)) + log_ndtr((works - 0.4) / 0.1))
+
+    def misfit(self) -> str | None:
+        """How the best fit misses the data, if that is by more than chance explains."""
+        model, seen = self.distances, self._seen
+        if self.observed:
+            misses = summaries.LocalFit(self.space.features(self.tried), self._gaps).misses()
+            worst = sorted(zip(misses, self.observed), key=lambda pair: -abs(pair[0]))[:3]
+            ways = [f"{name} is {abs(z):.0f} sds too {'high' if z > 0 else 'low'}" for z, name in worst if z]
+            return f"at best, {' and '.join(ways)}" if ways else None
+        least, more = model.scale.distance(np.array([model.lowest, model.lowest + model.noise]))
+        # A distance that can be below 0 has no value that means a perfect fit.
+        if len(seen) >= 20 and seen.min() > 0.05 * np.median(seen) > 0 and least > _TOO_FAR * (more - least):
+            return f"the distance is at best {least:.3g}, with noise of only {more - least:.2g}"
+        return None
 
 
 @lru_cache(4)
 def _tuned(x: bytes, groups: tuple[int, ...], distances: tuple[float, ...]) -> Tuning:
     return tune(np.frombuffer(x).reshape(len(distances), -1), np.array(groups), np.array(distances))
-
-
-class Designer:
-    """A study's acquisition: draws from the prior at first, then in and around the posterior."""
-
-    study: Study
-    _score: Score
-
-    def __init__(self, threshold: float | None) -> None:
-        self._threshold, self._version = threshold, -1
-
-    def describe(self) -> str:
-        return "BOLFI: draws from the prior, and then a Gaussian process of the distances"
-
-    def __call__(self, columns: Mapping[str, Any]) -> Array:
-        if self._version != (version := self.study.version):
-            self._score, self._version = self._next_score(), version
-        space = self.study.space
-        rows = np.column_stack([each.positions(columns[name]) for name, each in space.parameters.items()])
-        return self._score(space.without_absent(rows))
-
-    def _next_score(self) -> Score:
-        study, trials, space = self.study, self.study.trials, self.study.space
-        if sum(trial.state == "answered" for trial in trials) < 6 + 4 * len(space.names):
-            region = region_of(space, study.spec.rules, study.ranges())
-            target = space.features(region.sample(1, np.random.default_rng([study.spec.seed, len(trials)])))
-            return lambda rows: -((space.features(rows) - target) ** 2).sum(1)
-        likelihood = Likelihood(study, trials, self._threshold)
-        model = likelihood.distances
-        if running := [trial.params for trial in trials if trial.state == "pending"]:
-            model.expect(space.features(space.encode(running)))
-        # Runs at the bottom tell how low the distance gets. Those up its sides, where it is steep, tell where
-        # the bottom is, and how wide.
-        if (turn := len(trials) % 3) == 0:
-            return likelihood.log_hope
-        side = max(likelihood.bar, model.lowest + 1.5 * model.noise)
-        return partial(likelihood.log_doubt, side + (turn - 1) * model.noise)

@@ -4,7 +4,7 @@ from dialin.acquisition import rules
 from dialin.feedback import Number
 from dialin.strategies.improvement import BY_RULE, CustomScore, ExpectedImprovement, HypervolumeImprovement
 from dialin.strategies.knowledge import KnowledgeGradient
-from dialin.strategies.opening import RandomSearch, SpaceFilling, Start
+from dialin.strategies.opening import Planned, RandomSearch, SpaceFilling, Start
 from dialin.strategies.points import Replication, ThompsonSampling, may_be_quirks
 from dialin.strategies.sets import BestOption, Challengers
 from dialin.strategies.spans import BestSpan
@@ -19,6 +19,8 @@ def strategy_for(situation: Situation, usual: bool = False) -> Strategy:
     if not usual:
         if feedback.size == 1 and situation.feasible.starts:
             return Start(situation)
+        if hasattr(situation.scorer, "planned"):
+            return Planned(situation)
         if isinstance(rule, rules.Random):
             return RandomSearch(situation)
         if feedback.geometry.axes and isinstance(rule, rules.Auto):

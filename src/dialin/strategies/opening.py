@@ -1,5 +1,7 @@
 """Strategies that need no model."""
 
+from typing import Any, cast
+
 import numpy as np
 
 from dialin.errors import Exhausted
@@ -23,6 +25,18 @@ class Start(Strategy):
 
     def propose(self) -> Array:
         return self.feasible.given[None]
+
+
+class Planned(Strategy):
+    """An acquisition with a model of its own, whose `planned()` gives rows."""
+
+    uses_model = False
+
+    def propose(self) -> Array:
+        return self.feasible.reach.legal(cast(Any, self.situation.scorer).planned()[:8])[:, None]
+
+    def describe(self) -> str:
+        return str(cast(Any, self.situation.scorer).describe())
 
 
 class RandomSearch(Strategy):
