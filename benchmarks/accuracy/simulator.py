@@ -144,7 +144,7 @@ def main() -> None:
             )
             best = int(np.argmin(theirs))
             print(
-                f"{name:13} a distance {ours:.3f} ± {doubts[1]:.3f}; summaries {scaled:.3f} ± {doubts[2]:.3f}; "
+                f"{name:13} distance {ours:.3f} ± {doubts[1]:.3f}; summaries {scaled:.3f} ± {doubts[2]:.3f}; "
                 f"false misfits {alarms:.0%}; rejection {theirs[best]:.3f} ± "
                 f"{doubts[best + 3]:.3f} keeping {KEPT[best]}, {theirs[KEPT.index(200)]:.3f} keeping 1%",
                 flush=True,

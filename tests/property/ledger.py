@@ -14,6 +14,7 @@ CONSTRAINTS = {
     "u + v == 1": ("uv", lambda u, v: abs(u + v - 1) < 1e-8),
     "u < 0.2 or u > 0.8": ("u", lambda u: u < 0.2 or u > 0.8),
     "sum(w) <= 1.5 - w[0]": (["w[0]", "w[1]"], lambda a, b: 2 * a + b <= 1.5 + 1e-12),
+    "nonzero(u, v) <= 1": ("uv", lambda u, v: u == 0 or v == 0),
     "extra >= 0.5": (["extra"], lambda extra: extra >= 0.5),
 }
 # The outcome `burn` is exactly the parameter `heat`, which goes from 0 to 10.

@@ -107,7 +107,8 @@ class Draws:
 
     def constraints(self):
         space = self.ledger.space
-        texts = [self.pick(["u + v <= 1", "u + v == 1", "u < 0.2 or u > 0.8"])] if "u" in space else []
+        on_u = ["u + v <= 1", "u + v == 1", "u < 0.2 or u > 0.8", "nonzero(u, v) <= 1"]
+        texts = [self.pick(on_u)] if "u" in space else []
         texts += ["sum(w) <= 1.5 - w[0]"] * ("w[0]" in space and self.maybe(0.5))
         return texts + ["extra >= 0.5"] * ("extra" in space and self.maybe(0.4)) + [LIMIT] * ("heat" in space)
 

@@ -142,7 +142,19 @@ def test_a_count_of_nonzero_parameters_holds(text, feedback):
         shown += [*trial.options, *([trial.at(0.4)] if isinstance(feedback, dialin.Slider) else [])]
     for params in [*shown, study.best().params]:
         assert eval(text, {"nonzero": lambda *values: np.count_nonzero(values)}, params)
-    assert any(params["b"] == 0 for params in shown) and any(params["b"] != 0 for params in shown)
+    assert len({tuple(map(bool, params.values())) for params in shown}) > 1
+
+
+def test_sliders_lead_to_other_ingredients():
+    def miss(params):
+        return np.linalg.norm(np.subtract(list(params.values()), [0, 0.7, 0, 0, 0.5]))
+
+    space = dict.fromkeys("abcde", (0, 1))
+    study = Study(space, feedback=dialin.Slider(), constraints=["nonzero(a, b, c, d, e) <= 2"], seed=0)
+    for _ in range(15):
+        trial = study.ask()
+        study.tell(trial, min((miss(trial.at(t)), -abs(t - 0.5), t) for t in np.linspace(0, 1, 11))[2])
+    assert [name for name, value in study.best().params.items() if value] == ["b", "e"]
 
 
 def test_the_best_three_of_eight_ingredients_are_found():
@@ -164,3 +176,8 @@ def test_the_best_three_of_eight_ingredients_are_found():
 def test_a_count_that_cannot_be_used_is_refused(text, words):
     with pytest.raises(Invalid, match=words):
         Study(SPACE, goal="maximize", constraints=[text])
+
+
+def test_a_vector_is_counted_whole():
+    study = Study({"w": dialin.Vector(6, -1, 1)}, goal="maximize", constraints=["nonzero(w) == 2"], seed=0)
+    assert [np.count_nonzero(trial.params["w"]) for trial in study.ask_many(4)] == [2] * 4

@@ -20,8 +20,8 @@ from dialin.simulator.design import Designer
 from dialin.simulator.likelihood import Likelihood
 from dialin.simulator.priors import ranges_and_quantiles
 from dialin.simulator.sampling import draw
-from dialin.space import Candidates, Params, Space
 from dialin.simulator.summaries import Summarising, flattened
+from dialin.space import Candidates, Params, Space
 from dialin.space.parameters import Range
 from dialin.study import Study
 

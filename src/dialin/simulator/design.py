@@ -84,7 +84,7 @@ class Designer:
         pool = distinct(np.vstack([rows[:_POOL] for rows, _ in found]))
         f, weights, chosen = model.f(space.features(pool)), weight(pool), []
         covariance, noise = f.covariance(f), model.noise_of(f.mean)
-        for kind in kinds:
+        for kind in kinds.tolist():
             sd = np.sqrt(np.maximum(np.diagonal(covariance), 0))
             chosen.append(best := int((_worth(likelihood, kind, f.mean, sd) + weights).argmax()))
             covariance -= np.outer(covariance[best], covariance[best]) / (sd[best] ** 2 + noise[best])

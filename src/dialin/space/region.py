@@ -45,8 +45,8 @@ class Region:
             values = each.values_at(rows[:, column])
             if name in self.ranges and isinstance(each, Range):  # exactly, whatever the round-off
                 values = each.within(values, self.ranges[name])
-                if column in self._zeros:
-                    values = np.where(abs(rows[:, column] - self._zeros[column]) < 1e-14, 0, values)
+                if column in self.zeros:
+                    values = np.where(abs(rows[:, column] - self.zeros[column]) < 1e-14, 0, values)
             columns[name] = values
         return columns
 
@@ -101,7 +101,7 @@ class Region:
         return rows
 
     @cached_property
-    def _zeros(self) -> dict[int, float]:
+    def zeros(self) -> dict[int, float]:
         """By column, the position of 0 for each parameter that `nonzero` counts and that may be 0."""
         zeros = {}
         for column, (name, each) in enumerate(self.space.parameters.items()):
@@ -113,8 +113,8 @@ class Region:
     def _thinned(self, rows: Array) -> Array:
         """Where a count is too high, the parameters nearest 0 become 0, until it holds."""
         for index, rule in enumerate(self.rules):
-            if columns := [column for column in self._zeros if self.space.names[column] in rule.counted]:
-                zeros, thinner = np.array([self._zeros[column] for column in columns]), rows.copy()
+            if columns := [column for column in self.zeros if self.space.names[column] in rule.counted]:
+                zeros, thinner = np.array([self.zeros[column] for column in columns]), rows.copy()
                 broken = self._broken(self._excess(rows))[:, index]
                 for nearest in abs(rows[:, columns] - zeros).argsort(1).T:
                     thinner[np.arange(len(rows)), np.take(columns, nearest)] = zeros[nearest]
@@ -210,9 +210,7 @@ class Region:
             ends = rows[rng.integers(len(rows), size=(2, len(rows)))]
             origins = np.where(rng.random((len(rows), 1)) < 0.3, rows, ends[1])
             moved = rows + rng.random((len(rows), 1)) ** 2 * (ends[0] - origins)
-            moved = (
-                self._projected(moved) if self._zeros else self.snapped(moved)
-            )  # a blend has too few zeros
+            moved = self._projected(moved) if self.zeros else self.snapped(moved)  # a blend has too few zeros
             rows = np.where(self.holds(moved)[:, None], moved, rows)
         return rows
 
@@ -246,7 +244,9 @@ class Region:
         axes = np.flatnonzero(movable & named)
         low, high = self.low[axes], self.high[axes]
         held = np.tile(self._equations, (len(rows), 1))
-        loose = rows[:, axes] != [self._zeros.get(axis, np.nan) for axis in axes]  # a counted 0 stays 0
+        loose: Array = rows[:, axes] != [
+            self.zeros.get(axis, np.nan) for axis in axes.tolist()
+        ]  # a counted 0 stays 0
         todo = np.arange(len(rows))
         for _ in range(16 if len(axes) else 0):
             excess = self._excess(rows[todo], smooth=True)

@@ -67,6 +67,11 @@ class SpaceFilling(Strategy):
             return False
         if trials and trials[0].gradient:
             return len(trials) < 2
+        # Of an ingredient that was never used, a model can only guess.
+        region = situation.feasible.region
+        unused = (region.free[c] and (answers.rows[:, c] == at).all() for c, at in region.zeros.items())
+        if len(trials) < len(region.zeros) and any(unused):
+            return True
         return alike or len(trials) < (
             2 if model.frame.spec.start or model.frame.hunched.any() else TUNED.first_spread
         )

@@ -22,7 +22,7 @@ class BestSpan(BestOption):
         rows, axes = situation.contenders(reach, 128), self.feedback.geometry.axes
         through = given[:1] if len(given) else rows[:1]
         draws = self.draws(situation.model.posterior(np.vstack([through, rows])))
-        rivals = ranked(np.maximum(draws[1:], draws[0]).mean(1), rows)
+        rivals = ranked(worth := np.maximum(draws[1:], draws[0]).mean(1), rows)
         rivals = rivals[self.apart(rivals, through)[:, 0]][:_COMPARED]
         rivals = np.stack([rivals, *(self.rng.permutation(rivals) for _ in range(axes - 1))], axis=1)
         # A start is a corner itself. Otherwise the best may lie on either side.
@@ -35,7 +35,11 @@ class BestSpan(BestOption):
                 draws = (
                     self.draws(situation.model.posterior(shown)) + situation.models.log_works(shown)[:, None]
                 )
-                return ranked(draws.reshape(len(spans), -1, draws.shape[1]).max(1).mean(1), spans)[:1]
+                values = draws.reshape(len(spans), -1, draws.shape[1]).max(1).mean(1)
+                # No allowed line leads to other ingredients, so a plain choice with them may be worth more.
+                if not reach.region.zeros or values.max() >= worth.max():
+                    return ranked(values, spans)[:1]
+                break
         return super().propose()
 
     def _laid(self, through: Array, rivals: Array, back: float, forth: float) -> Array:
