@@ -97,7 +97,9 @@ def test_the_demo_is_killed_and_restarted_and_loses_nothing(command, visit, tmp_
     page.errors[:] = [error for error in page.errors if "net::ERR" not in error]
 
 
-@pytest.mark.parametrize(("name", "key"), [("colour", "4"), ("photo", "Enter"), ("spring", "b")])
+@pytest.mark.parametrize(
+    ("name", "key"), [("colour", "4"), ("photo", "Enter"), ("spring", "b"), ("poster", "Enter")]
+)
 def test_the_other_demos_draw_and_take_an_answer(serve, visit, tmp_path, name, key):
     page = visit(serve(from_file(demos.copy(name, tmp_path))).links["Participants"], size="phone")
     ready(page, 1)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from dialin.errors import Invalid, NotFound, shown
-from dialin.feedback import BestOf
 from dialin.protocol.participation import BY_HAND, Participation, check_room, ending
 from dialin.protocol.steps import of_kind
 from dialin.records.history import digest
@@ -18,6 +17,8 @@ def narrow(who: Participation, name: str, low: Any, high: Any, key: str | None =
     study = who.study
     _check_within(study, {name: low})
     _check_within(study, {name: high})
+    if (each := study.space[name]).wraps and not each.encloses(study.ranges()[name], (low, high)):
+        raise Invalid(f"{name} must stay from {study.ranges()[name][0]} round to {study.ranges()[name][1]}.")
     check_room(who.check_open())
     if (before := study.ranges(who.person).get(name)) != (low, high):
         study.set_range(name, low, high, who.person)
@@ -27,7 +28,7 @@ def narrow(who: Participation, name: str, low: Any, high: Any, key: str | None =
 
 
 def adopt(who: Participation, params: Params, key: str) -> None:
-    """Settings made by hand: the next question, or with galleries, preferred to the best so far."""
+    """Settings made by hand: the next question, or with comparisons, their favourite."""
     study, person, trial_key = who.study, who.person, BY_HAND + digest(f"{who.person} {key}")[:24]
     if any(trial.key == trial_key for trial in who.trials):
         return
@@ -35,20 +36,11 @@ def adopt(who: Participation, params: Params, key: str) -> None:
     params = allowed(study, params)
     if study.spec.feedback.size == 1:
         added = study.add(params, None, state="pending", person=person, key=trial_key)
-    elif (rival := _rival(who)) != params:
-        added = study.add([params, rival], "A", feedback=BestOf(2), person=person, key=trial_key)
     else:
-        return
+        added = study.prefer(params, person, key=trial_key)
     who.check_still_there()
     who.skip_pending(but=added.id)
     who.note_ending(added, key)
-
-
-def _rival(who: Participation) -> Params:
-    try:
-        return who.study.best(who.person).params
-    except NotFound:
-        return who.ask().options[0]
 
 
 def allowed(study: Study, params: object) -> Params:
@@ -63,24 +55,26 @@ def allowed(study: Study, params: object) -> Params:
 def _check_within(study: Study, params: Params) -> None:
     space, ranges = study.space, study.ranges()
     for name, value in space.check_some("params", params).items():
-        if name in ranges:
-            low, high, position = space[name].positions([*ranges[name], value])
-            if not low <= position <= high:
-                ends = f"from {shown(ranges[name][0])} to {shown(ranges[name][1])}"
-                raise Invalid(f"{name} must be {ends}; got {shown(value)}.")
+        if name in ranges and not space[name].encloses(ranges[name], (value, value)):
+            low, high = map(shown, ranges[name])
+            raise Invalid(f"{name} must be from {low} to {high}; got {shown(value)}.")
 
 
 def parameters(who: Participation) -> list[dict[str, Any]]:
     """Each parameter with the study's `limits`, this person's `range`, and that range `unlocked`."""
     study, described = who.study, []
     shared, own, changes = study.ranges(), study.ranges(who.person), of_kind(who.steps, "narrow")
+    vectors = {column: name for name in study.space.vectors for column in study.space.columns(name)}
     for name, each in study.space.parameters.items():
         keys = {key: value for key, value in each.to_json().items() if key != "hunch"}
         limits = shared.get(name) or (keys["values"][0], keys["values"][-1])
         if not isinstance(each, Range):
             first, last = map(keys["values"].index, limits)
             keys["values"] = keys["values"][first : last + 1]
-        now = own.get(name, limits)
+        elif each.wraps and limits[0] > limits[1]:  # a slider cannot run over its end
+            limits = (each.low, each.high)
+        keys |= {"vector": vectors[name]} if name in vectors else {}
+        now = own.get(name, shared.get(name, limits))
         ranges = [now, *(step.get("before") for step in reversed(changes) if step["name"] == name)]
         unlocked = next((ends for ends in ranges if ends and ends[0] != ends[1]), limits)
         described.append(keys | {"name": name, "limits": limits, "range": now, "unlocked": unlocked})
@@ -95,3 +89,13 @@ def favourites(who: Participation) -> list[dict[str, Any]]:
         if trial.state == "answered" and trial.answer != "tie":
             found.setdefault(str(trial.favourite), {"number": number, "params": trial.favourite})
     return list(found.values())
+
+
+def origin(who: Participation) -> Params:
+    """Where this person began: the study's start, or else the first thing that they were shown."""
+    if start := who.study.spec.start:
+        return start[0]
+    if not (trials := who.trials):
+        raise NotFound("Nothing has been asked yet.")
+    axes = trials[0].feedback.geometry.axes
+    return trials[0].at(0.5 if axes == 1 else (0.5, 0.5)) if axes else trials[0].options[0]

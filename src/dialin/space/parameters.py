@@ -72,6 +72,12 @@ class Parameter(ABC):
         """The positions between which a part of it lies."""
         return self.positions(ends)
 
+    def encloses(self, outer: tuple[Any, Any], inner: tuple[Any, Any]) -> bool:
+        """Whether one part of it lies within another."""
+        (low, high), (first, last) = self.span(outer), self.span(inner)
+        turns = (-1, 0, 1) if self.wraps else (0,)
+        return (self.wraps and high - low >= 1) or any(low <= first + n and last + n <= high for n in turns)
+
     def snap(self, positions: Array) -> Array:
         if self.count == math.inf:
             return positions

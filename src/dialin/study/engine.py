@@ -117,10 +117,14 @@ class Engine:
             raise Invalid("prefer needs one objective. With several, choose from pareto().")
         space, feasible = history.space, Feasible(history, request, self.modeller(history))
         row = space.encode([favourite := space.check("params", params)])
+        for name, value in space.flat(favourite).items():
+            if (ends := feasible.region.ranges.get(name)) and not space[name].encloses(ends, (value, value)):
+                raise Invalid(
+                    f"{name} is searched from {ends[0]} to {ends[1]}; got {value}. Widen that first."
+                )
         if not feasible.recommendable.holds(row)[0]:
-            constraints = history.spec.constraints
-            rules = f" and the constraints {shown(constraints)}" if constraints else ""
-            raise Invalid(f"A favourite must be within the ranges {shown(feasible.region.ranges)}{rules}.")
+            rules = shown(history.spec.constraints)
+            raise Invalid(f"A favourite must be among any candidates, and keep the constraints {rules}.")
         with suppress(NotFound):
             if (best := self.best(history, request).params) != favourite:
                 return [favourite, best]

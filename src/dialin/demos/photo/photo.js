@@ -62,20 +62,22 @@ function lake() {
   return canvas;
 }
 
-async function load() {
-  const picture = PICTURE ? await createImageBitmap(await (await fetch(PICTURE)).blob()) : lake();
-  const scale = Math.min(LONGEST / Math.max(picture.width, picture.height), 1);
-  const size = { width: Math.ceil(picture.width * scale), height: Math.ceil(picture.height * scale) };
-  const pen = Object.assign(document.createElement("canvas"), size).getContext("2d");
-  pen.drawImage(picture, 0, 0, size.width, size.height);
-  return pen.getImageData(0, 0, size.width, size.height);
-}
-
-const original = await load();
-const { width, height } = original;
-const graded = new ImageData(original.data.slice(), width, height);
-const canvas = Object.assign(document.createElement("canvas"), { width, height });
+const picture = PICTURE ? await createImageBitmap(await (await fetch(PICTURE)).blob()) : lake();
+const canvas = document.createElement("canvas");
 canvas.style.cssText = "width: 100%; height: 100%; object-fit: contain; background: #141416";
+let original, graded;
+
+/** The picture's pixels, with its longer side at most that long. */
+function load(longest) {
+  const scale = Math.min(longest / Math.max(picture.width, picture.height), 1);
+  const [width, height] = [Math.ceil(picture.width * scale), Math.ceil(picture.height * scale)];
+  if (original?.width === width) return;
+  const pen = Object.assign(canvas, { width, height }).getContext("2d");
+  pen.imageSmoothingQuality = "high";
+  pen.drawImage(picture, 0, 0, width, height);
+  original = pen.getImageData(0, 0, width, height);
+  graded = new ImageData(original.data.slice(), width, height);
+}
 
 function curve(stops, contrast) {
   return Float32Array.from({ length: 256 }, (_, level) => {
@@ -84,7 +86,9 @@ function curve(stops, contrast) {
   });
 }
 
-export default function photo({ exposure, contrast, saturation, warmth, tint, vignette }, element) {
+export default function photo({ exposure, contrast, saturation, warmth, tint, vignette }, element, { saving } = {}) {
+  load(saving ? Infinity : Math.min(innerWidth * devicePixelRatio || LONGEST, LONGEST));
+  const { width, height } = original;
   const [reds, greens, blues] = [warmth * 0.45, -tint * 0.25, -warmth * 0.45].map((cast) => curve(exposure + cast, contrast));
   const from = original.data, to = graded.data;
   for (let y = 0, at = 0; y < height; y++) {

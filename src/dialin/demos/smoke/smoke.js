@@ -3,7 +3,7 @@
 
 const AROUND = 64, RINGS = 130; // particles in a ring, and rings in the air
 const TICK = 1 / 22; // seconds from one ring to the next
-const PIXELS = 130_000;
+const PIXELS = 130_000, SAVED_PIXELS = 1_000_000;
 const GRID = 64;
 
 // The curl of a smooth potential has no sources or sinks, which is what makes it look like a fluid.
@@ -33,12 +33,12 @@ const depth = Float32Array.from({ length: AROUND }, (_, i) => Math.sin((2 * Math
 /** Ring 0 is the youngest. x is 0 at the source, and y runs from 0 at the bottom to 1 at the top. */
 class Plume {
   points = new Float32Array(RINGS * AROUND * 2);
+  time = 15;
   rings = 0;
   due = 0;
 
   constructor(params) {
     this.params = params;
-    this.time = params.hue / 12; // so that plumes side by side meet different eddies
   }
 
   /** Run ahead by up to that many rings, until the plume is full grown. */
@@ -101,7 +101,7 @@ function splat({ points, rings, due, params }, mass, width, height) {
       const ux = (points[b] - points[a]) * zoom, uy = (points[a + 1] - points[b + 1]) * zoom;
       const vx = (points[c] - points[a]) * zoom, vy = (points[a + 1] - points[c + 1]) * zoom;
       const wx = (points[d] - points[c]) * zoom - ux, wy = (points[c + 1] - points[d + 1]) * zoom - uy;
-      const columns = Math.min(Math.sqrt(ux * ux + uy * uy) * 0.7 + 1, 28) | 0, rows = Math.min(Math.sqrt(vx * vx + vy * vy) * 0.7 + 1, 12) | 0;
+      const columns = Math.min(Math.sqrt(ux * ux + uy * uy) * 0.7 + 1, zoom / 11) | 0, rows = Math.min(Math.sqrt(vx * vx + vy * vy) * 0.7 + 1, zoom / 26) | 0;
       const share = amount / (columns * rows);
       for (let row = 0; row < rows; row++) {
         const t = (row + 0.5) / rows, dx = (ux + wx * t) / columns, dy = (uy + wy * t) / columns;
@@ -146,7 +146,7 @@ function shade(mass, pixels, colours, width, height, exposure) {
   }
 }
 
-export default function smoke(params, element) {
+export default function smoke(params, element, { saving } = {}) {
   const canvas = element.appendChild(document.createElement("canvas"));
   canvas.style.cssText = "width: 100%; height: 100%; background: #07070c";
   const context = canvas.getContext("2d", { alpha: false });
@@ -156,7 +156,7 @@ export default function smoke(params, element) {
 
   function draw() {
     const shape = (innerWidth || 4) / (innerHeight || 3);
-    const pixels = Math.min(innerWidth * innerHeight * devicePixelRatio || PIXELS, PIXELS);
+    const pixels = saving ? SAVED_PIXELS : Math.min(innerWidth * innerHeight * devicePixelRatio || PIXELS, PIXELS);
     const width = Math.round(Math.sqrt(pixels * shape)), height = Math.round(width / shape);
     if (image?.width !== width) {
       Object.assign(canvas, { width, height });

@@ -70,10 +70,17 @@ def trial(access: AsParticipant, trial_id: int) -> Json:
 
 
 @router.get("/trials/{trial_id}/line", response_model=list[dict[str, Any]])
-def line(access: AsParticipant, trial_id: int, steps: Annotated[int, Query(ge=1, le=200)] = 100) -> Json:
-    """The settings along a slider, at 0, 1/steps, ... 1. Open to its participant."""
-    slider = _trial(access, trial_id)
-    return Json([slider.at(step / steps) for step in range(steps + 1)])
+def line(
+    access: AsParticipant,
+    trial_id: int,
+    steps: Annotated[int, Query(ge=1, le=200)] = 100,
+    v: Annotated[
+        float | None, Query(description="For a plane: how far down the line is, from 0 to 1.")
+    ] = None,
+) -> Json:
+    """The settings along a slider, or across a plane, at 0, 1/steps, ... 1. Open to its participant."""
+    span, places = _trial(access, trial_id), (step / steps for step in range(steps + 1))
+    return Json([span.at(u if v is None else (u, v)) for u in places])
 
 
 @router.post("/trials/{trial_id}/answer", response_model=shapes.Trial)

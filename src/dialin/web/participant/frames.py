@@ -62,4 +62,8 @@ async def render(access: AsParticipant, body: Render) -> Response:
         raise Invalid(
             f"{type(error).__name__}: {error}" if is_owner else "The server's log says why."
         ) from None
-    return Response(rendered.content, headers=_SANDBOXED, media_type=rendered.media_type)
+    return Response(
+        rendered.content,
+        headers=_SANDBOXED | {"Dialin-Suffix": rendered.suffix},
+        media_type=rendered.media_type,
+    )

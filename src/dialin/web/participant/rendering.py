@@ -9,7 +9,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ MAX_HUNG = 32
 class Rendered:
     media_type: str
     content: bytes
+    suffix: str = ".png"
 
 
 class Renderer:
@@ -37,7 +38,7 @@ class Renderer:
     """
 
     def __init__(self, function: Callable[..., Any], folder: Path, seconds: float = 15) -> None:
-        self._function, self._folder, self._seconds = function, folder, seconds
+        self.function, self._folder, self._seconds = function, folder, seconds
         self._cache: OrderedDict[str, Rendered] = OrderedDict()
         self._jobs: queue.SimpleQueue[tuple[str, Params, Future[Rendered]]] = queue.SimpleQueue()
         self._hung: set[str] = set()
@@ -93,7 +94,7 @@ class Renderer:
 
     def _render(self, key: str, params: Params) -> Rendered | BaseException:
         try:
-            rendered = _rendered(self._function(**params), self._folder)
+            rendered = _rendered(self.function(**params), self._folder)
         except (Exception, SystemExit) as error:
             return error
         with self._lock:
@@ -127,21 +128,30 @@ def pyplot_off_screen() -> Iterator[None]:
 
 def _rendered(result: Any, folder: Path) -> Rendered:
     if isinstance(result, str) and "<" in result:
-        return Rendered("text/html", result.encode())
+        return Rendered("text/html", result.encode(), ".html")
     if isinstance(result, str | os.PathLike):
         if not media_type(result).startswith(("image/", "audio/", "video/", "text/html")):
             raise Invalid(f"The preview returned {shown(result)}, which is neither HTML nor a media file.")
-        return Rendered(media_type(result), (folder / result).read_bytes())
+        return Rendered(media_type(result), (folder / result).read_bytes(), Path(result).suffix.lower())
     if isinstance(result, bytes):
-        return Rendered("image/png", result)  # browsers tell one image format from another by themselves
+        # Browsers tell one image format from another by themselves.
+        return Rendered("image/png", result, _suffix(result))
     if hasattr(figure := getattr(result, "figure", result), "savefig"):
         figure.savefig(png := io.BytesIO(), format="png", dpi=144)
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close(figure)
         return Rendered("image/png", png.getvalue())
     if hasattr(result, "_repr_html_") and not hasattr(result, "save"):
-        return Rendered("text/html", result._repr_html_().encode())
+        return Rendered("text/html", result._repr_html_().encode(), ".html")
     return Rendered("image/png", _png(result))
+
+
+def _suffix(image: bytes) -> str:
+    from PIL import Image
+
+    with suppress(OSError):
+        return f".{str(Image.open(io.BytesIO(image)).format).lower()}"
+    return ".png"
 
 
 def _png(image: Any) -> bytes:

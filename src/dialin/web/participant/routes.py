@@ -180,3 +180,11 @@ def leader(access: AsParticipant, person: str = "") -> Json:
         with contextlib.suppress(NotFound):
             return Json(access.served.study.best(whose(access, person or None) or enrolment.OWNER).to_json())
     return Json(None)
+
+
+@router.get("/api/studies/{name}/origin", response_model=dict[str, Any])
+def origin(access: AsParticipant, person: str = "") -> Json:
+    """The settings with which this person began, to compare their best with. It needs the controls."""
+    if access.caller.role != "owner" and not access.served.page.controls:
+        raise forbidden("This study does not give participants the controls.")
+    return Json(controls.origin(participation(access, person or None)))

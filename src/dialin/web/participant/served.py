@@ -26,7 +26,9 @@ class ServedStudy(Served):
         token: str | None = None,
     ) -> None:
         self.study, self.page = study, Page.from_keys(page)
-        self.preview = preview_from(self.page.preview, folder, study.space.names, self.page.preview_seconds)
+        self.preview = preview_from(
+            self.page.preview, folder, [*study.space.names, *study.space.vectors], self.page.preview_seconds
+        )
         super().__init__(study.name, study.storage, token)
         self.preview_key = self.tokens.sign("preview")
         if not self.keyring.get("tickets"):

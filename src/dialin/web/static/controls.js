@@ -8,7 +8,7 @@ import { startStrip } from "./favourites.js";
 import { icon } from "./icons.js";
 import { refocus } from "./keys.js";
 import { typedNumber } from "./numbers.js";
-import { position, reading, titled } from "./values.js";
+import { flat, folded, position, reading, titled } from "./values.js";
 import { View } from "./view.js";
 import { t } from "./words.js";
 
@@ -76,6 +76,7 @@ function parameterRow(parameter, first, change, narrow) {
       else endInputs[side].value = end;
       input.style.setProperty(side ? "--to" : "--from", `${100 * position(parameter, end)}%`);
     });
+    input.classList.toggle("over-the-end", Boolean(parameter.circular) && parameter.range[0] > parameter.range[1]);
   }
 
   if (!unordered) input.value = position(parameter, value) * steps;
@@ -90,7 +91,7 @@ export function sliders(parameters, view, narrow) {
   let values;
   const exists = ({ when = {} }) => Object.entries(when).every(([other, allowed]) => (
     allowed.includes(values[other]) && exists(parameters.find((each) => each.name === other))));
-  const params = () => Object.fromEntries(parameters.filter(exists).map(({ name }) => [name, values[name]]));
+  const params = () => folded(parameters.filter(exists), values);
 
   function redraw(replay) {
     parameters.forEach((each, index) => { element.children[index].hidden = !exists(each); });
@@ -98,7 +99,7 @@ export function sliders(parameters, view, narrow) {
   }
 
   function begin(start) {
-    values = Object.fromEntries(parameters.map((each) => [each.name, start[each.name] ?? valueAt(each, 0.5)]));
+    values = Object.fromEntries(parameters.map((each) => [each.name, flat(start)[each.name] ?? valueAt(each, 0.5)]));
     fill(element, parameters.map((each) => parameterRow(each, values[each.name],
       (value) => { values[each.name] = value; redraw(false); }, narrow && ((low, high) => narrow(each.name, low, high)))));
     redraw(true);

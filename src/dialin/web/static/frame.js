@@ -2,6 +2,7 @@
 
 import { clickOf } from "./clicks.js";
 import { obey } from "./frame-sound.js";
+import { largestCanvas, photograph } from "./frame-studio.js";
 
 const file = document.querySelector("script[data-dialin]").dataset.dialin;
 const report = (message) => parent.postMessage(message, "*");
@@ -27,13 +28,13 @@ const script = file && import(new URL(file, location.href));
 let cleanup, shown, variables = {};
 let loading = new Promise((resolve) => addEventListener("load", resolve));
 
-async function drawScript({ params }) {
+async function drawScript({ params, saving = false }) {
   const draw = (await script).default;
   if (typeof draw !== "function") throw `${file} needs: export default (params, element) => { ... }`;
   const undo = cleanup;
   cleanup = null;
   if (typeof undo === "function") undo();
-  cleanup = await draw(params, swap(document.createElement("div")));
+  cleanup = await draw(params, swap(document.createElement("div")), { saving });
 }
 
 function swap(element) {
@@ -100,11 +101,17 @@ function order(sound) {
   frames[0]?.postMessage({ sound }, "*");
 }
 
+async function work(order) {
+  const { describe } = await script;
+  return order.describing && describe ? { look: await describe(order.params) } : { pictures: await photograph(() => drawScript(order), order) };
+}
+
 // The page sends the next drawing only after this one is reported.
 addEventListener("message", async ({ source, data }) => {
   if (source !== parent) return source === frames[0] && report({ ...data, ready: false, drawn: false });
   if ("rest" in data) return (restUntil = data.rest ? performance.now() + MAX_REST_MS : 0);
   if (data.sound) return order(data.sound);
+  if (data.studio) return work(data).then((result) => report({ result }), failed);
   document.documentElement.style.cursor = data.pickable ? "pointer" : "";
   order("clear");
   try {
@@ -112,7 +119,7 @@ addEventListener("message", async ({ source, data }) => {
     await pictures();
     if (data.replay) scrollTo(0, 0);
     if (data.listen) order("listen");
-    report({ drawn: true });
+    report({ drawn: true, hasCanvas: Boolean(file && largestCanvas()) });
   } catch (error) {
     failed(error);
   }

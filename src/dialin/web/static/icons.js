@@ -11,6 +11,9 @@ const PATHS = {
   check: "M4 10.5l4 4 8-9",
   close: "M5 5l10 10M15 5 5 15",
   chart: "M3 3v14h14M6.5 12.5l3-4 3 2 4-5.5",
+  grid: "M3 3h14v14H3zM7.7 3v14M12.3 3v14M3 7.7h14M3 12.3h14",
+  save: "M10 3v10M6 9.5l4 4 4-4M4 17h12",
+  compare: "M3 4h14v12H3zM10 2v16",
   person: "M13 6.5a3 3 0 1 0-6 0 3 3 0 0 0 6 0M4 17c0-6 12-6 12 0",
 };
 

@@ -3,9 +3,12 @@
 import { api } from "./api.js";
 import { copyButtons } from "./copying.js";
 import { el, fill } from "./dom.js";
+import { resultButtons } from "./results.js";
 import { valueList } from "./values.js";
 import { View } from "./view.js";
 import { t } from "./words.js";
+
+const MOST_LISTED = 8;
 
 export class Leader {
   #study; #view; #latest;
@@ -18,7 +21,10 @@ export class Leader {
     this.#study = study;
     this.#view = new View(study, t("The best so far"), null, { quiet: true });
     const listed = study.controls && this.#view.frame && this.#values;
-    fill(this.#content, this.#view.element, listed, study.controls && copyButtons(study, () => this.params));
+    const isLong = listed && study.parameters.length > MOST_LISTED;
+    fill(this.#content, this.#view.element, study.controls && resultButtons(study, this.#view),
+      isLong ? el("details", {}, el("summary", { class: "muted" }, t("All {n} values", { n: study.parameters.length })), listed) : listed,
+      study.controls && copyButtons(study, () => this.params));
     this.element = el("section", { class: "leader card", "aria-labelledby": "leader" },
       el("div", { class: "heading" }, el("h2", { id: "leader" }, t("Best so far")), this.#settled), this.#empty, this.#content);
   }

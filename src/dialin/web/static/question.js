@@ -88,6 +88,7 @@ export function questionScreen(study, take) {
     if (JSON.stringify(feedback) === JSON.stringify(widget?.feedback)) return;
     const kind = feedback && await widgetFor(feedback);
     widget?.views.forEach((view) => view.close());
+    widget?.close?.();
     widget = kind && { feedback, ...kind.widget(study, feedback, submit) };
     for (const view of widget?.views ?? []) view.addEventListener("change", drawn);
     fill(body, widget?.element);

@@ -8,6 +8,17 @@ export const LABELS = "ABCDEFGHIJKL";
 const isNumber = (value) => typeof value === "number";
 const present = (parameters, params) => parameters.filter((each) => Object.hasOwn(params, each.name));
 
+/** Settings by the names of `study.parameters`, where each number of a vector has its own, like "bands[2]". */
+export const flat = (params) => Object.fromEntries(Object.entries(params).flatMap(([name, value]) => (
+  Array.isArray(value) ? value.map((each, index) => [`${name}[${index}]`, each]) : [[name, value]])));
+
+/** The other way: with each vector as a list. */
+export function folded(parameters, values) {
+  const params = new Map();
+  for (const { name, vector } of parameters) params.set(vector ?? name, vector ? [...params.get(vector) ?? [], values[name]] : values[name]);
+  return Object.fromEntries(params);
+}
+
 /** "eddy_size" as "Eddy size". Symbols like x and pH keep their case. */
 export const titled = (name) => name.replaceAll("_", " ").replace(/^[a-z](?=[a-z]{2})/, (first) => first.toUpperCase());
 
@@ -34,19 +45,21 @@ export function reading({ values, limits: [low, high], log, step, unit = "" }, v
   return formatted(String(values || step || !span ? value : Number(value.toFixed(decimals))), unit);
 }
 
-export function valueList({ parameters }, params) {
+export function valueList({ parameters }, settings) {
+  const params = flat(settings);
   const entry = (each, value) => el("div",
     each.values && !each.ordered ? {} : { class: "scaled", style: `--at: ${position(each, value)}` },
     el("dt", {}, titled(each.name)), el("dd", {}, reading(each, value)));
   return el("dl", { class: "values" }, present(parameters, params).map((each) => entry(each, params[each.name])));
 }
 
-export function cssVariables({ parameters }, params) {
+export function cssVariables({ parameters }, settings) {
+  const params = flat(settings), cssName = ({ name, vector }) => (vector ? name.replace(/\[(\d+)]$/, "-$1") : name);
   function text(value, unit) {
     if (isNumber(value)) return (Number.isInteger(value) ? value : Number(value.toPrecision(6))) + (unit ?? "");
     return typeof value === "boolean" ? `${+value}` : value;
   }
-  return Object.fromEntries(present(parameters, params).map((each) => [`--${each.name}`, text(params[each.name], each.unit)]));
+  return Object.fromEntries(present(parameters, params).map((each) => [`--${cssName(each)}`, text(params[each.name], each.unit)]));
 }
 
 /** Whether the text is one whole value, which leaves the rest of a style sheet alone. */

@@ -4,7 +4,7 @@ import { name, request, root } from "./api.js";
 import { clickOf, isEcho } from "./clicks.js";
 import { el, fill } from "./dom.js";
 import { pressInPreview } from "./keys.js";
-import { cssVariables, valueList } from "./values.js";
+import { cssVariables, flat, valueList } from "./values.js";
 import { t } from "./words.js";
 
 const LOAD_MS = 30_000, AFTER_LOAD_MS = 3000, DRAW_MS = 30_000, LONGEST_PAUSE_MS = 8000;
@@ -140,7 +140,7 @@ export class View extends EventTarget {
   async #content(params, signal) {
     const { kind, url } = this.#study.preview;
     if (kind === "python") return { blob: await inLane(async () => (await request("preview", { body: { params }, signal })).blob()) };
-    if (kind === "url") return { url: url.replace(/\{([^{}]*)\}/g, (_, key) => encodeURIComponent(params[key] ?? "")) };
+    if (kind === "url") return { url: url.replace(/\{([^{}]*)\}/g, (_, key) => encodeURIComponent(params[key] ?? flat(params)[key] ?? "")) };
     return { css: cssVariables(this.#study, params) };
   }
 
@@ -154,7 +154,7 @@ export class View extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  receive({ ready, drawn, error, sound, click, key }) {
+  receive({ ready, drawn, hasCanvas, error, sound, click, key }) {
     if (ready) {
       this.#loaded.resolve(true);
       this.#loaded.promise = Promise.resolve(true);
@@ -162,6 +162,7 @@ export class View extends EventTarget {
       if (this.#sent) this.post(this.#sent.message);
       else if (this.#wish && !this.attempt) this.show(this.#wish.params);
     }
+    if (drawn) this.hasCanvas = hasCanvas;
     if (drawn) this.#sent?.resolve(true);
     if (error) {
       this.#isBroken = true;
