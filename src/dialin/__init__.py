@@ -21,7 +21,10 @@ if TYPE_CHECKING:
     from dialin.loop import maximize as maximize
     from dialin.loop import minimize as minimize
     from dialin.records import Estimate as Estimate
+    from dialin.records import Group as Group
     from dialin.records import Prediction as Prediction
+    from dialin.records import Share as Share
+    from dialin.records import Skill as Skill
     from dialin.records import Trial as Trial
     from dialin.simulator import SimulatorFit as SimulatorFit
     from dialin.simulator import fit_simulator as fit_simulator
@@ -38,7 +41,7 @@ _NAMES = {
     "bandit": ["Bandit"],
     "feedback": ["BestOf", "Marks", "Number", "Plane", "Ranking", "Rating", "Slider", "YesNo"],
     "loop": ["Result", "maximize", "minimize"],
-    "records": ["Estimate", "Prediction", "Trial"],
+    "records": ["Estimate", "Group", "Prediction", "Share", "Skill", "Trial"],
     "simulator": ["SimulatorFit", "fit_simulator"],
     "space": ["Candidates", "Category", "Integer", "Levels", "Real", "Vector"],
     "study": ["Study"],

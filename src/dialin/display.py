@@ -106,6 +106,8 @@ def figures(estimate: "Estimate", name: str = "value") -> list[tuple[str, str, s
 
 def verdict(estimate: "Estimate") -> str:
     tried = "These settings were tried." if estimate.tried else "These very settings have not been tried."
+    if not estimate.effect:
+        return f"{tried} The answers so far show no effect of the settings: others may do as well."
     return f"{tried} More trials {'are unlikely to gain much' if estimate.settled else 'may find better'}."
 
 

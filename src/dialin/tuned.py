@@ -29,6 +29,27 @@ class Shape:
     warps: tuple[float, ...] = (-1.0, -0.1, 0.3)
 
 
+@dataclass(frozen=True)
+class Inference:
+    """The model that says what the answers show. Sizes are standard deviations, with a slope's as 1."""
+
+    curvature: tuple[float, float] = (0.45, 0.4)  # its mean, where a peak is expected, and its sd
+    interaction: float = 0.5
+    roughness: float = 0.3
+    compared_noise: LogNormal = (0.15, 1.0)
+    measured_noise: LogNormal = (0.3, 1.5)
+    # The signal and noise of each hypothesis that is weighed against chance, the noisiest first.
+    compared_levels: tuple[tuple[float, float], ...] = ((1, 2.0), (1, 0.6), (1, 0.18), (1, 0.05))
+    ranked_levels: tuple[tuple[float, float], ...] = ((0.25, 0.97), (0.7, 0.75), (1.5, 0.4), (2.5, 0.12))
+    exact_levels: tuple[tuple[float, float], ...] = ((2.5, 0.025), (2.5, 0.003))
+    sharing: tuple[float, ...] = (0.95, 0.4)
+    stratum_sd: float = 0.4
+    odds_of_an_effect: float = 10
+    odds_of_camps: float = 10
+    camp_spreads: tuple[float, ...] = (0.05, 0.1, 0.2, 0.35, 1.0)
+    work: int = 2400  # of the sampler, in steps on few statements
+
+
 @dataclass
 class Tuned:
     # Priors. A judgement says less than a number, so tastes get firmer ones.
@@ -100,6 +121,8 @@ class Tuned:
     # Settled: the regret is under this share of a typical setting's, with this chance.
     settled_regret: float = 0.035
     settled_chance: float = 0.9
+
+    inference: Inference = Inference()
 
     @contextmanager
     def changed(self, **changes: Any) -> Iterator[None]:

@@ -65,6 +65,8 @@ class Modeller:
     def __init__(self, frame: Frame, surrogate: Any) -> None:
         self.frame, self._surrogate = frame, surrogate if frame.spec.surrogate else None
         self._tunings, self._pools, self._models, self._answers = Cache(512), Cache(6), Cache(12), Cache(12)
+        # For `dialin.inference`, whose entries are small.
+        self.findings = Cache(4096)
         self._derived: dict[tuple[int, str], tuple[Trial, Trial]] = {}
 
     def conditions(self, history: History, person: str | None, population: bool = False) -> Models:

@@ -58,6 +58,8 @@ class History:
         # What `fit_simulator` was last given: `observed` and `priors`.
         self.simulator: Event = {}
         self._was_erased = False
+        # Whose answers about the objectives count, if not everyone's.
+        self._heard: frozenset[str] | None = None
 
     def snapshot(self) -> "History":
         """A copy that later events leave alone."""
@@ -66,6 +68,12 @@ class History:
             if isinstance(value, dict):
                 setattr(history, name, value.copy())
         history.ids_by_person = {person: ids.copy() for person, ids in self.ids_by_person.items()}
+        return history
+
+    def among(self, people: Iterable[str]) -> "History":
+        """With only their answers about the objectives. What others showed of limits and failures stays."""
+        history = copy.copy(self)
+        history._heard = frozenset(people)
         return history
 
     def trial(self, trial_id: int) -> Trial:
@@ -80,6 +88,8 @@ class History:
     def answered(self, outcome: str) -> list[Trial]:
         """The answers about that outcome, in the order given."""
         trials = [trial for trial in self.ended.values() if trial.state == "answered"]
+        if self._heard is not None and outcome in self.spec.objectives:
+            trials = [trial for trial in trials if trial.person in self._heard]
         if not self.spec.named:
             return trials
         judged_too = outcome == self.spec.objectives[0]

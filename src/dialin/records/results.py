@@ -18,6 +18,8 @@ class Estimate:
             outcomes.
         tried: whether these very settings were tried.
         settled: whether more trials are unlikely to gain much.
+        effect: whether the answers depend on the settings more than chance would have them. Until they do,
+            it is never settled, and the interval reaches to a typical setting's value.
 
     Example:
         >>> best = dialin.minimize(lambda x: x, {"x": (0, 1)}, trials=5).best()
@@ -31,6 +33,7 @@ class Estimate:
     high: Any
     tried: bool
     settled: bool
+    effect: bool = True
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -60,3 +63,75 @@ class Prediction:
 
     def to_json(self) -> dict[str, Any]:
         return {name: values.tolist() for name, values in vars(self).items()}
+
+
+class _Finding:
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)  # type: ignore[call-overload,no-any-return]
+
+
+@dataclass(frozen=True)
+class Share(_Finding):
+    """A parameter's share of the variation that the answers show. `share["value"]` works too.
+
+    Attributes:
+        value: from 0 to 1, with its interactions, so shares may add up to more than 1. It shrinks towards 0
+            while the answers could be chance.
+        low, high: its 95% interval. `low` is 0 unless the answers show that the parameter matters.
+
+    Example:
+        >>> study = dialin.minimize(lambda x, y: x, {"x": (0, 1), "y": (0, 1)}, trials=12, seed=0)
+        >>> study.importance()["y"].low
+        0.0
+    """
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Group(_Finding):
+    """People who like much the same settings. `group["people"]` works too.
+
+    Attributes:
+        people: their names.
+        best: the `Estimate` from their answers.
+
+    Example:
+        >>> study = dialin.Study({"x": (0, 1)}, feedback=dialin.Rating())
+        >>> trial = study.add({"x": 0.2}, 5, person="ana")
+        >>> study.groups()[0].people
+        ['ana']
+    """
+
+    people: list[str]
+    best: Estimate
+
+
+@dataclass(frozen=True)
+class Skill(_Finding):
+    """How far one person's answers beat chance. `skill["value"]` works too.
+
+    Attributes:
+        value: 0 for chance, and 1 if their taste foretells every order that their answers state. It shrinks
+            towards 0 while the answers could be chance.
+        low, high: its 95% interval.
+        answers: how many it rests on.
+        beats_chance: whether `low` is above 0. If not, there may only be too few answers to tell.
+
+    Example:
+        >>> study = dialin.Study({"x": (0, 1)}, feedback=dialin.BestOf(2))
+        >>> trial = study.tell(study.ask(), "A")
+        >>> study.skill().beats_chance
+        False
+    """
+
+    value: float
+    low: float
+    high: float
+    answers: int
+    beats_chance: bool

@@ -15,9 +15,10 @@ from dialin.errors import Conflict, Invalid, NotFound, shown
 from dialin.feasibility import Feasible, Request
 from dialin.goals import goal_of
 from dialin.gp.linalg import Array, one_thread
+from dialin.inference import Findings
 from dialin.models.frame import Frame
 from dialin.models.modelling import Modeller
-from dialin.records import Estimate, History, Prediction, Trial
+from dialin.records import Estimate, Group, History, Prediction, Share, Skill, Trial
 from dialin.space import Params
 from dialin.strategies import strategy_for
 from dialin.strategies.strategy import Scorer, Situation
@@ -135,6 +136,22 @@ class Engine:
     @one_thread()
     def pareto(self, history: History, request: Request) -> list[Estimate]:
         return goal_of(history, request, self.modeller(history)).pareto()
+
+    @one_thread()
+    def importance(self, history: History, person: str | None, outcome: str | None) -> dict[str, Share]:
+        return Findings(history, self.modeller(history), outcome).importance(person)
+
+    @one_thread()
+    def skill(self, history: History, person: str | None) -> Skill:
+        return Findings(history, self.modeller(history)).skill(person)
+
+    @one_thread()
+    def groups(self, history: History) -> list[Group]:
+        camps = Findings(history, self.modeller(history)).camps()
+        return [
+            Group(people, self.best(history.among(people) if len(camps) > 1 else history, Request()))
+            for people in camps
+        ]
 
     @one_thread()
     def account(self, history: History) -> tuple[dict[str, str], str]:

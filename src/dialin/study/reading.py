@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from dialin.errors import listed, one_of
 from dialin.feasibility import Request
-from dialin.records import Estimate, History, Prediction, Spec, Trial
+from dialin.records import Estimate, Group, History, Prediction, Share, Skill, Spec, Trial
 from dialin.records.facts import name_or_none
 from dialin.space import Params, Ranges, Space
 from dialin.storage import Storage
@@ -96,6 +96,71 @@ class StudyReader:
         if outcome is not None:
             one_of("outcome", outcome, history.spec.signs)
         return self.engine.predict(history, settings, name_or_none("person", person), outcome)
+
+    def importance(self, person: Person = None, outcome: str | None = None) -> dict[str, Share]:
+        """Which parameters matter, by the answers alone, over the ranges in force.
+
+        Args:
+            person: whose answers. Without one, everyone's: a parameter that people disagree on matters.
+            outcome: by default, the first objective.
+
+        Returns:
+            A `Share` for each parameter, in the space's order. While the answers could be chance, every `low`
+            is 0.
+
+        Raises:
+            NotFound: there is no answer about that outcome yet.
+
+        Example:
+            >>> study = dialin.minimize(lambda x, y: 3 * x + y, {"x": (0, 1), "y": (0, 1)}, trials=12, seed=0)
+            >>> round(study.importance()["x"].value, 1)
+            0.9
+        """
+        history = self.journal.snapshot()
+        if outcome is not None:
+            one_of("outcome", outcome, history.spec.signs)
+        return self.engine.importance(history, name_or_none("person", person), outcome)
+
+    def groups(self) -> list[Group]:
+        """The camps that people fall into, by their favourite settings for the first objective.
+
+        Returns:
+            A `Group` for each camp, the largest first. There is one, unless the answers show more. Each
+            person who answered is in exactly one.
+
+        Raises:
+            NotFound: as for `best`.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1)}, goal="maximize")
+            >>> for person, favourite in enumerate([0.1, 0.9] * 5):
+            ...     for x in (0, 0.2, 0.4, 0.6, 0.8, 1):
+            ...         trial = study.add({"x": x}, -((x - favourite) ** 2), person=person)
+            >>> [round(group.best.params["x"], 1) for group in study.groups()]
+            [0.1, 0.9]
+        """
+        return self.engine.groups(self.journal.snapshot())
+
+    def skill(self, person: Person = None) -> Skill:
+        """How far one person's answers about the first objective beat chance, by their answers alone.
+
+        Args:
+            person: whose. Without one, the answers that name no person, or if all do, everyone's together.
+
+        Returns:
+            A `Skill`.
+
+        Raises:
+            NotFound: there is no answer from them yet.
+
+        Example:
+            >>> study = dialin.Study({"x": (0, 1)}, feedback=dialin.Rating(0, 10))
+            >>> for grade in range(11):
+            ...     trial = study.add({"x": grade / 10}, grade, person="ana")
+            >>> study.skill("ana").beats_chance
+            True
+        """
+        return self.engine.skill(self.journal.snapshot(), name_or_none("person", person))
 
     def promise(self, list_of_params: Iterable[Params], person: Person = None) -> Any:
         """The acquisition: what a trial at each of these settings could gain.

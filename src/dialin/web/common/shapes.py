@@ -145,6 +145,7 @@ class Estimate(BaseModel):
     high: float | dict[str, float]
     tried: bool
     settled: bool
+    effect: bool
 
 
 class Prediction(BaseModel):
