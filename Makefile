@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test check
+.PHONY: app demo test check
+
+app: .venv/installed
+	mkdir -p studies
+	$(BIN)/dialin app studies
 
 demo: .venv/installed
 	$(BIN)/dialin demo $(NAME)
@@ -18,7 +22,7 @@ check: .venv/installed-dev
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -q -e .
+	$(BIN)/python -m pip install -q -e ".[spreadsheets]"
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -23,6 +23,8 @@ class StudyFile:
     # The [page] table as it was written.
     page: dict[str, Any]
     path: Path
+    # The [table] table: the layout of the sheet that the study was made from.
+    table: dict[str, Any] | None = None
 
 
 def load(path: str | os.PathLike[str], storage: Storage | None = None) -> StudyFile:
@@ -37,13 +39,14 @@ def _load(path: Path, storage: Storage | None, learners: tuple[Path, ...]) -> St
         if tomlfile.is_test(keys):
             test = dialin.Bandit(**tomlfile.keywords(path, keys, dialin.Bandit, storage))
             return StudyFile(test, dict(keys.get("page", {})), path.absolute())
-        keywords = tomlfile.keywords(path, keys, dialin.Study, storage, ["candidates"])
+        keywords = tomlfile.keywords(path, keys, dialin.Study, storage, ["candidates", "table"])
         from dialin.study.revision import LEFT_OUT_OF_A_FILE
 
-        keywords = LEFT_OUT_OF_A_FILE | keywords
+        keywords, layout = LEFT_OUT_OF_A_FILE | keywords, keys.get("table")
+        keywords.pop("table", None)
         keywords["space"] = _space(path, keywords)
         keywords["learn_from"] = _earlier(path, keys.get("learn_from", ()), (*learners, path.resolve()))
-        return StudyFile(dialin.Study(**keywords), dict(keys.get("page", {})), path.absolute())
+        return StudyFile(dialin.Study(**keywords), dict(keys.get("page", {})), path.absolute(), layout)
 
 
 def _space(path: Path, keys: dict[str, Any]) -> Any:

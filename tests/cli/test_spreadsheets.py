@@ -20,7 +20,7 @@ def test_suggest_says_what_it_inferred_and_repeats_itself(cli):
     outcome = cli("suggest bakes.csv --maximize Taste -n 3 --json")
     for says in [
         "3 answered, 1 failed, 1 pending",
-        "heat: whole numbers from 180 to 220",
+        "heat: numbers from 180 to 220 in steps of 10",
         "one of rye, wheat",
     ]:
         assert says in outcome.err

@@ -48,10 +48,10 @@ def test_braces_that_powershell_took_are_explained(cli):
 
 
 def test_a_file_that_excel_holds_is_explained(cli, monkeypatch):
-    def held(path, content):
+    def held(path, target):
         raise PermissionError(13, "Permission denied", str(path))
 
-    monkeypatch.setattr(Path, "write_bytes", held)
+    monkeypatch.setattr(Path, "replace", held)
     assert "close it" in cli("export walk.toml out.csv", status=2).err
 
 

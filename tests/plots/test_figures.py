@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import dialin
+from dialin.analysis.view import View
 from dialin.plots import KINDS, importance, summary
-from dialin.plots.view import View
 from tests.plots.studies import MARKUP, PLANE, STUDIES, filled, gallery, mixed, tradeoff, walk
 
 EXACT = dialin.Number(noise=0)

@@ -171,13 +171,13 @@ def test_the_kind_of_each_column(write):
     text += "1,0.001,TRUE,None,007,5,1\n2,0.01,false,Olive,010,5,2\n4,1,true,olive,007,5,3\n"
     assert inferred(write, text).space.parameters == {
         "n": dialin.Integer(1, 4),
-        "rate": dialin.Real(0.001, 1, log=True),
+        "rate": dialin.Real(0.001, 1, log=True, step=0.001),
         "on": dialin.Category([True, False]),
         "oil": dialin.Category(["None", "Olive"]),
         "lot": dialin.Category(["007", "010"]),
         "same": dialin.Integer(5, 5),
     }
-    assert inferred(write, text, ranges={"n": (0.0, 3.0)}).space["n"] == dialin.Real(0, 4)
+    assert inferred(write, text, ranges={"n": (0.0, 3.0)}).space["n"] == dialin.Real(0, 4, step=0.1)
 
 
 def test_a_slip_in_a_column_of_numbers_does_not_make_it_a_category(write):

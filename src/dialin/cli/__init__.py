@@ -12,11 +12,11 @@ from typing import Annotated
 
 import typer
 
-from dialin.cli import bandits, results, running, serving, spreadsheets, steps
+from dialin.cli import bandits, results, running, serving, spreadsheets, starting, steps, suggesting
 from dialin.errors import Error
 
 app = typer.Typer(
-    help="Find the best settings in the fewest tries. Start with `dialin demo` or `dialin init study.toml`.",
+    help="Find the best settings in the fewest tries. Start with `dialin app` or `dialin demo`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -44,8 +44,9 @@ def _options(
 # Without this, an answer such as -3.5 would be read as an option.
 _TAKES_NEGATIVES = {"ignore_unknown_options": True}
 
+app.command()(starting.app)
 app.command()(serving.demo)
-app.command()(steps.init)
+app.command()(starting.init)
 app.command()(steps.ask)
 app.command(context_settings=_TAKES_NEGATIVES)(steps.tell)
 app.command()(results.best)
@@ -61,7 +62,7 @@ app.command()(results.trials)
 app.command()(results.pareto)
 app.command()(results.predict)
 app.command()(running.run)
-app.command()(spreadsheets.suggest)
+app.command()(suggesting.suggest)
 app.command("import")(spreadsheets.import_)
 app.command()(spreadsheets.export)
 app.command()(results.report)

@@ -41,10 +41,15 @@ def css(space: "Space", params: "Params") -> str:
         return re.sub(characters, lambda match: f"\\{ord(match[0]):x} ", written)
 
     lines, css_names = [], {c: f"{n}-{i}" for n in space.vectors for i, c in enumerate(space.columns(n))}
+    variables = {}
     for name, value in space.flat(params).items():
         written = str(int(value)) if isinstance(value, bool) else setting(space, name, value)
-        if not isinstance(value, str | bool):
-            written += space[name].unit or ""
+        variables[name] = written + ("" if isinstance(value, str | bool) else space[name].unit or "")
+    # NAME-hue, NAME-saturation and NAME-lightness also make the colour NAME.
+    for name in (each.removesuffix("-hue") for each in params if each.endswith("-hue")):
+        if all(parts := [variables.get(f"{name}-{part}", "") for part in ("hue", "saturation", "lightness")]):
+            variables.setdefault(name, f"hsl({' '.join(parts)})")
+    for name, written in variables.items():
         bare = re.sub(r""""[^"\\<\n]*"|'[^'\\<\n]*'|\[[\w -]*\]""", "", written)  # as in a list of fonts
         if re.search(r"[;{}\\<!\"'\[\]]|/\*", bare) or bare.count("(") != bare.count(")"):
             written = '"{}"'.format(escaped(r'["\\<]', written))

@@ -108,8 +108,6 @@ def demo(
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
 ) -> None:
     """Try a ready study in the browser."""
-    import threading
-    import webbrowser
     from contextlib import nullcontext
 
     from dialin import demos
@@ -131,10 +129,18 @@ def demo(
         if isinstance(served, ServedStudy):  # by the invitation, each browser is a person of its own
             links = {"Open": links["Participants"], "Dashboard": links["Dashboard"]}
         server.announce("\n".join(f"{title:<10} {address}" for title, address in links.items()))
-        if browser and sys.stdout.isatty() and _has_desktop():
-            threading.Thread(target=webbrowser.open, args=[next(iter(links.values()))], daemon=True).start()
+        if browser:
+            open_browser(next(iter(links.values())))
         with visiting(served.bandit) if isinstance(served, ServedBandit) else nullcontext():
             server.run()
+
+
+def open_browser(link: str) -> None:
+    import threading
+    import webbrowser
+
+    if sys.stdout.isatty() and _has_desktop():
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
 
 def _has_desktop() -> bool:

@@ -2,19 +2,16 @@
 
 import inspect
 from collections.abc import Callable
-from importlib.resources import files
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from dialin.cli import typed
-from dialin.cli.common import File, Fixed, Json, Person, Storage, as_argument, open_study, print_json
+from dialin.cli.common import File, Fixed, Json, Person, Storage, open_study, print_json
 from dialin.cli.printing import print_ending, print_question
 from dialin.details import DETAILS
 from dialin.display import text, with_units
 from dialin.errors import Invalid
-from dialin.files import write_file
 
 Id = Annotated[int, typer.Argument(metavar="ID", help="The trial's number.")]
 Answer = Annotated[
@@ -44,21 +41,6 @@ def _with_details(command: Callable[..., None]) -> Callable[..., None]:
         )
     vars(command)["__signature__"] = signature.replace(parameters=own)
     return command
-
-
-def init(file: Annotated[Path, typer.Argument(metavar="FILE", help="A name that ends in .toml.")]) -> None:
-    """Write a commented study file."""
-    if file.suffix.lower() != ".toml":
-        raise Invalid(f"A study file's name ends in .toml; got {file}. Try: dialin init {file.stem}.toml")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    template = files("dialin.cli").joinpath("template.toml").read_bytes()
-    write_file(file, template, refusal="already exists. Edit it, or choose another name.")
-    print(
-        f"Wrote {file}. Put in your goal and parameters, then:\n"
-        f"  dialin ask {as_argument(file)}      to answer here\n"
-        f"  dialin serve {as_argument(file)}    to answer in a browser\n"
-        "To tune CSS by eye, a ready example is a quicker start: dialin demo spring --copy FOLDER"
-    )
 
 
 def ask(

@@ -18,14 +18,15 @@ KINDS = {
     "slices": ["outcome", "parameters", "fixed"],
     "importance": ["outcome"],
     "pareto": ["x", "y"],
+    "fit": ["outcome"],
 }
 _COMMON = ["person", "theme", "width"]
 
 
 def plot(study: "Study", kind: str = "progress", **options: Any) -> "Figure":
     """One figure, whose `get_label()` says in words what it shows. docs/results.md lists the options."""
+    from dialin.analysis.view import View
     from dialin.plots.canvas import Canvas
-    from dialin.plots.view import View
 
     if not isinstance(kind, str) or kind not in KINDS:
         raise Invalid(f"There is no plot {shown(kind)}. {hint(kind, KINDS)}")

@@ -2,8 +2,9 @@
 
 import io
 import textwrap
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -20,6 +21,8 @@ from dialin.display import text
 from dialin.errors import Invalid, finite, one_of
 
 MIN_WIDTH, MAX_WIDTH = 2.5, 30
+# Of one kind in one panel, that a page lets people point at.
+MAX_POINTS = 1500
 _FONTS = ["Inter", "DejaVu Sans", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "Microsoft YaHei", "PingFang SC"]
 
 
@@ -66,6 +69,24 @@ class Plot(Figure):
             self.set_dpi(usual)
             self.set_canvas(canvas)
         return image.getvalue()
+
+    def points(self) -> list[dict[str, Any]]:
+        """What each mark stands for, and its `x` and `y` as shares of the picture from its top left.
+
+        They hold once the figure has been drawn, which settles its layout.
+        """
+        points = []
+        for axes, transform, places, things, describe in self.marked:
+            shares = (transform - self.transFigure).transform(places)
+            inside = axes.get_position().padded(0.01)
+            kept = [(at, thing) for at, thing in zip(shares.tolist(), things) if inside.contains(*at)]
+            for (x, y), thing in kept[:: len(kept) // MAX_POINTS + 1]:
+                points.append({"x": round(x, 4), "y": round(1 - y, 4)} | describe(thing))
+        return points
+
+    @cached_property
+    def marked(self) -> list[tuple[Any, ...]]:
+        return []
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         return self.png(), {"width": round(100 * self.get_figwidth())}
@@ -144,6 +165,19 @@ class Canvas:
             )
             style = {"marker": "o", "mec": self.theme.paper, "zorder": 3, "clip_on": False, **crowd, **style}
             self.key(words, axes.plot(x, y, ls="", color=colour, in_layout=False, **style)[0])
+
+    def marks(
+        self,
+        axes: Axes,
+        x: Any,
+        y: Any,
+        things: Sequence[Any],
+        describe: Callable[[Any], Any],
+        transform: Any = None,
+    ) -> None:
+        """Say what the marks at these places stand for, so that a page can answer a pointer on them."""
+        if len(things):
+            self.figure.marked.append((axes, transform or axes.transData, list(zip(x, y)), things, describe))
 
     def crosses(self, axes: Axes, x: Any, y: Any, **style: Any) -> None:
         self.dots(

@@ -26,19 +26,20 @@ _TITLES = {
 }
 
 
-def write(study: Study, path: str | os.PathLike[str]) -> None:
+def write(study: Study, path: str | os.PathLike[str], first: dict[str, str] | None = None) -> None:
     if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in (".html", ".htm"):
         raise Invalid(f"A report is written to a name that ends in .html; got {shown(path)}.")
     if not Path(path).parent.is_dir():
         raise Invalid(f"There is no folder {Path(path).parent} to write the report to.")
     refusal = "is not a report as dialin wrote it. Choose another name, or delete the file."
-    content = sealed(f"{html(study)}<!-- {BLANK_SEAL} -->\n".encode())
+    content = sealed(f"{html(study, first)}<!-- {BLANK_SEAL} -->\n".encode())
     write_file(path, content, replace=is_sealed, refusal=refusal)
 
 
-def html(study: Study) -> str:
+def html(study: Study, first: dict[str, str] | None = None) -> str:
+    """`first` has sections to lead with, by title."""
     trials, spec = study.trials, study.spec
-    sections = {"Best settings": _best(study)}
+    sections = (first or {}) | {"Best settings": _best(study)}
     if len(spec.objectives) > 1:
         sections["Settings that no other beats"] = _front(study)
     if any(trial.state == "answered" for trial in trials):
@@ -93,14 +94,14 @@ def _best(study: Study) -> str:
     return f'<div class="best"><dl>{figures}</dl>{settings}</div><p class="muted">{best["verdict"]}</p>'
 
 
-def _wide(name: str, header: list[str], rows: display.Rows) -> str:
+def wide(name: str, header: list[str], rows: display.Rows) -> str:
     table = display.html_table(rows, header)
     return f'<div class="wide" role="group" aria-label="{name}" tabindex="0">{table}</div>' if rows else ""
 
 
 def _front(study: Study) -> str:
     try:
-        return _wide("The front", *printing.front_table(study, study.pareto()))
+        return wide("The front", *printing.front_table(study, study.pareto()))
     except NotFound:
         return ""
 
@@ -119,7 +120,7 @@ def _people(study: Study, trials: list[Trial]) -> str:
     note = (
         f'<p class="muted">The best is given for the first {MAX_BESTS}.</p>' if len(rows) > MAX_BESTS else ""
     )
-    return _wide("People", ["Person", "Answers", "Median time", *(f"Best {n}" for n in names)], rows) + note
+    return wide("People", ["Person", "Answers", "Median time", *(f"Best {n}" for n in names)], rows) + note
 
 
 def _trials(study: Study, trials: list[Trial]) -> str:
@@ -134,4 +135,4 @@ def _trials(study: Study, trials: list[Trial]) -> str:
             )
     header = ["Trial", "Person", *summary.answer_columns(spec), "Earlier answers", "Option", *space.names]
     used = [index for index in range(len(header)) if any(row[index] for row in rows)]
-    return _wide("Trials", [header[i] for i in used], [[row[i] for i in used] for row in rows])
+    return wide("Trials", [header[i] for i in used], [[row[i] for i in used] for row in rows])

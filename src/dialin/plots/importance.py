@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
+from dialin.analysis.view import View
 from dialin.errors import NotFound
 from dialin.plots.canvas import Canvas, short
-from dialin.plots.view import View
 from dialin.space.parameters import Array
 
 MOST_SHOWN, FEWEST_ANSWERS = 20, 4

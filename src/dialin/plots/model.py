@@ -1,15 +1,17 @@
 """The model along one parameter or over two, with the acquisition under it."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from dialin import display
+from dialin.analysis.points import trial_point
+from dialin.analysis.view import View, thinned
 from dialin.errors import Invalid, shown
 from dialin.plots.canvas import Canvas, numbers
 from dialin.plots.sweep import Sweep, curve, rule_out, ruled_out_style, scale_results
-from dialin.plots.view import View, thinned
 from dialin.space import Params
 from dialin.space.parameters import Array
 
@@ -137,8 +139,11 @@ def _points(view: View, canvas: Canvas, axes: Axes, x: Sweep, y: Sweep) -> None:
         return np.asarray(both[:, np.isfinite(both).all(0)])
 
     words = "Chosen" if view.compares(view.outcome) else "Tried"
-    across, up = places([trial.favourite for trial in thinned(view.answered, 500)])
+    shown_trials = thinned(view.answered, 500)
+    across, up = places([trial.favourite for trial in shown_trials])
     canvas.dots(axes, words, across, up, canvas.theme.ink)
+    favourites = [trial.favourite for trial in shown_trials]
+    canvas.marks(axes, x.of(favourites), y.of(favourites), shown_trials, partial(trial_point, view))
     canvas.crosses(axes, *places([option for trial in view.failed for option in trial.options]))
     for across, up in places([view.best.params] if view.best else []).T:
         canvas.star(axes, across, up)

@@ -1,16 +1,18 @@
 """The trade-off between outcomes, and the settings that no other beats."""
 
 import contextlib
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from dialin.analysis.points import estimate_point, trial_point
+from dialin.analysis.view import View, of_outcome
 from dialin.display import counted
 from dialin.errors import Invalid, NotFound, shown
 from dialin.plots.canvas import Canvas, short
 from dialin.plots.sweep import limit_lines
-from dialin.plots.view import View, of_outcome
 from dialin.records import Estimate
 
 
@@ -52,6 +54,7 @@ def _panel(view: View, canvas: Canvas, axes: Axes, pair: tuple[str, str], front:
     axes.grid(axis="x", color=theme.grid, linewidth=0.8)
     canvas.dots(axes, "Answer", x[kept], y[kept], theme.faint)
     canvas.dots(axes, "Past a limit", x[~kept], y[~kept], theme.paper, mec=theme.danger, mew=0.8, ms=4.5)
+    canvas.marks(axes, x, y, view.answered, partial(trial_point, view))
     limit_lines(canvas, axes.axvline, view.limits(pair[0]))
     limit_lines(canvas, axes.axhline, view.limits(pair[1]))
     if not front:
@@ -62,6 +65,8 @@ def _panel(view: View, canvas: Canvas, axes: Axes, pair: tuple[str, str], front:
     )
     canvas.key("95% interval", axes.hlines(y, low[0], high[0], color=theme.accent, alpha=0.35, lw=1.2))
     axes.vlines(x, low[1], high[1], color=theme.accent, alpha=0.35, lw=1.2)
+    title = "On the front" if len(view.spec.objectives) > 1 else "Best so far"
+    canvas.marks(axes, x, y, front, partial(estimate_point, view, title))
     if len(view.spec.objectives) > 1:
         canvas.dots(axes, "Unbeaten", x, y, theme.accent, zorder=4)
     if set(pair) == set(view.spec.objectives):  # the edge of what the front beats

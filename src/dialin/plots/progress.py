@@ -1,14 +1,16 @@
 """The results in the order that they came."""
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from dialin import display
+from dialin.analysis.points import estimate_point, trial_point
+from dialin.analysis.view import View, of_outcome, thinned
 from dialin.plots.canvas import Canvas, logarithmic, numbers
 from dialin.plots.sweep import limit_lines
-from dialin.plots.view import View, of_outcome, thinned
 from dialin.space.parameters import Array
 
 MOST_ESTIMATED = 2000
@@ -34,6 +36,9 @@ def draw(view: View, canvas: Canvas) -> str:
     for axes, outcome in zip(panels.values(), outcomes):
         canvas.title(axes, view.heading(outcome))
         canvas.crosses(axes, failed, 0 * failed, transform=axes.get_xaxis_transform(), scaley=False)
+        canvas.marks(
+            axes, failed, 0 * failed, view.failed, partial(trial_point, view), axes.get_xaxis_transform()
+        )
         descriptions.append(_panel(view, canvas, axes, outcome, x, crowd, max(places.values())))
     numbers(axes.xaxis, int(min(canvas.width * 1.3, 10)), whole=True)
     margin = max(0.5, 0.02 * max(places.values()))
@@ -61,6 +66,7 @@ def _panel(view: View, canvas: Canvas, axes: Axes, outcome: str, x: Array, crowd
         words = "Chosen option, as now estimated" if view.compares(outcome) else "Judged, as now estimated"
         colour = theme.accent if view.compares(outcome) else theme.promise
         canvas.dots(axes, words, x[judged], y[judged], colour, alpha=_alpha(len(x)))
+    canvas.marks(axes, x, y, view.answered, partial(trial_point, view))
     limit_lines(canvas, axes.axhline, view.limits(outcome))
     if not (known := np.isfinite(y)).any():
         axes.set_yticks([])
@@ -78,7 +84,10 @@ def _panel(view: View, canvas: Canvas, axes: Axes, outcome: str, x: Array, crowd
         axes.set_yticks([0, 0.5, 1], ["No", "50%", "Yes"])
     if view.best:
         axes.vlines(_beyond(last), ends[0], ends[1], color=theme.best, lw=2, alpha=0.6)
-        canvas.star(axes, _beyond(last), of_outcome(view.best.value, outcome), "Best, with 95% interval")
+        canvas.star(
+            axes, _beyond(last), best := of_outcome(view.best.value, outcome), "Best, with 95% interval"
+        )
+        canvas.marks(axes, [_beyond(last)], [best], [view.best], partial(estimate_point, view, "Best so far"))
     return f"{view.quantity(outcome)} ran from {display.text(low, 4)} to {display.text(high, 4)}."
 
 

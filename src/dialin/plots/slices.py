@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from dialin.analysis.view import View
 from dialin.display import text
 from dialin.errors import Invalid, listed
 from dialin.plots.canvas import Canvas
 from dialin.plots.importance import shares
 from dialin.plots.sweep import Sweep, curve, scale_results
-from dialin.plots.view import View
 from dialin.records import Prediction
 
 MOST_BY_DEFAULT = 12

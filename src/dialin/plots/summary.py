@@ -7,16 +7,11 @@ from string import ascii_uppercase as LABELS
 from typing import Any
 
 from dialin import display
+from dialin.analysis.view import free as free
 from dialin.errors import NotFound
 from dialin.records import Spec, Trial
 from dialin.space import Category, Space
 from dialin.study import Study
-
-
-def free(space: Space) -> list[str]:
-    """The parameters that can vary. A long list of names makes a poor axis, so those come last."""
-    varying = [name for name, each in space.parameters.items() if each.count > 1]
-    return sorted(varying, key=lambda name: isinstance(space[name], Category) and space[name].count > 12)
 
 
 def kinds_for(study: Study) -> list[str]:

@@ -1,6 +1,6 @@
 """One parameter along an axis, and the model's curve along it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
 from dialin import display
+from dialin.analysis.view import View, of_outcome, thinned
 from dialin.errors import Invalid, shown
 from dialin.plots.canvas import Canvas, logarithmic, numbers, short
-from dialin.plots.view import View, of_outcome, thinned
 from dialin.records import Prediction
 from dialin.space import Category, Integer, Params
 from dialin.space.parameters import Array, Choice, Range
@@ -120,9 +120,9 @@ def scale_results(view: View, axes: Axes, predicted: Prediction) -> None:
         logarithmic(axes.yaxis, predicted.low.min(), predicted.high.max())
 
 
-def limit_lines(canvas: Canvas, line: Any, limits: Sequence[float]) -> None:
-    for limit in limits:
-        canvas.key("Limit", line(limit, color=canvas.theme.danger, lw=1, ls=(0, (4, 3))))
+def limit_lines(canvas: Canvas, line: Any, limits: Mapping[str, float]) -> None:
+    for name, limit in limits.items():
+        canvas.key(f"Limit: {short(name, 32)}", line(limit, color=canvas.theme.danger, lw=1, ls=(0, (4, 3))))
 
 
 def _trials(canvas: Canvas, axes: Axes, sweep: Sweep) -> None:

@@ -62,9 +62,9 @@ def numbers(sheet: Sheet, column: int, unit: str | None = None) -> list[Any]:
     cells = sheet.cells(column)
     if unit:
         cells = [cell.removesuffix(unit).strip() if isinstance(cell, str) else cell for cell in cells]
-    usual = sheet.decimal or ("." if sheet.separator != ";" else None)
+    usual = sheet.form.decimal or ("." if sheet.separator != ";" else None)
     distinct = {cell for cell in cells if isinstance(cell, str)}
-    if sheet.separator and sheet.decimal != "," and all(map(_PLAIN.fullmatch, distinct)):
+    if sheet.separator and sheet.form.decimal != "," and all(map(_PLAIN.fullmatch, distinct)):
         dotted = [cell for cell in distinct if "." in cell]
         if not dotted or not all(map(_WRITTEN[","].fullmatch, (cell.lstrip("+-") for cell in dotted))):
             return list(map(_plain, cells))
@@ -77,7 +77,7 @@ def numbers(sheet: Sheet, column: int, unit: str | None = None) -> list[Any]:
             f"that column has a {max(signs)}. Write them all alike."
         )
     if unclear := {cell for cell, (found, _) in read.items() if len(set(found.values())) > 1}:
-        marks = set(sheet.decimal or "") or _marks_in(distinct) or _marks_in(_text_cells(sheet))
+        marks = set(sheet.form.decimal or "") or _marks_in(distinct) or _marks_in(_text_cells(sheet))
         if not marks and usual and not any("," in cell for cell in unclear):
             marks = {usual}
         if len(marks) != 1:
@@ -101,6 +101,12 @@ def check_not_a_bound(sheet: Sheet, row: int, column: int) -> None:
             f"{sheet.where(row)}: {sheet.header[column]} is {shown(cell)}, which is not one number. Write "
             f"the number to use, such as {number}, or empty the cell if it was not measured."
         )
+
+
+def decimal_mark(sheet: Sheet) -> str:
+    """The one that a new row of this table should have."""
+    marks = _marks_in(_text_cells(sheet))
+    return sheet.form.decimal or ("," if marks == {","} or (not marks and sheet.separator == ";") else ".")
 
 
 def _text_cells(sheet: Sheet) -> Iterable[str]:

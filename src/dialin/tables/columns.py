@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from dialin.errors import Invalid, shown
+from dialin.space.space import MAX_TELLING_VALUES
 from dialin.tables.cells import check_not_a_bound, is_missing, looks_numeric, numbers, spelling
 from dialin.tables.layout import folded
 from dialin.tables.sheet import REMARKS, Sheet
@@ -30,9 +31,12 @@ def why_not_a_setting(sheet: Sheet, column: int) -> str | None:
         return "it names the rows"
     if folded(sheet.header[column]) in REMARKS:
         return "it holds remarks"
+    distinct = set(cells)
+    if len(distinct) > MAX_TELLING_VALUES and sum(map(looks_numeric, cells[:200])) < 100:
+        return f"it has over {MAX_TELLING_VALUES} different names"
     if any(map(looks_numeric, cells)):
         return None
-    if len(set(cells)) == len(sheet.rows) > 8:
+    if len(distinct) == len(sheet.rows) > 8:
         return "its text differs in every row"
     return "most of it is empty" if len(cells) < len(sheet.rows) / 2 else None
 

@@ -1,13 +1,15 @@
 """A file as rows of cells, within the limits on size; and the reader of CSV."""
 
 import csv
+import io
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from unicodedata import normalize
 
 from dialin.errors import Invalid, shown
@@ -16,6 +18,21 @@ from dialin.tables.layout import unguarded
 
 MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_LINE = 500_000_000, 40_000_000, 3000, 1_000_000
 _SEPARATORS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that is in memory. `path` names it, and tells an import which table it is."""
+
+    path: Path
+    content: bytes
+
+
+Source = str | os.PathLike[str] | Upload
+
+
+def path_of(source: Source) -> Path:
+    return source.path if isinstance(source, Upload) else Path(source)
 
 
 @dataclass
@@ -74,10 +91,13 @@ def tidy(rows: Iterable[Sequence[Any]]) -> Iterator[list[Any]]:
         ]
 
 
-def read_csv(path: Path, names: Collection[str], encoding: str | None, max_rows: int) -> Cells:
+def read_csv(
+    path: Path, file: BinaryIO, names: Collection[str], encoding: str | None, max_rows: int
+) -> Cells:
     """`names` are the columns expected, folded."""
     try:
-        text = path.read_text(encoding=encoding or "utf-8-sig")
+        with io.TextIOWrapper(file, encoding or "utf-8-sig") as stream:
+            text = stream.read()
     except LookupError:
         raise Invalid(f"There is no encoding {shown(encoding)}. Try cp1252 or utf-16.") from None
     except UnicodeError:

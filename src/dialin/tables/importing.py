@@ -1,8 +1,7 @@
 """A table into a study: every row or none, and no row twice."""
 
-import os
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +9,12 @@ from dialin.errors import Invalid
 from dialin.records import History
 from dialin.records.facts import added_facts
 from dialin.study import MAX_ADDED, Study
+from dialin.tables.files import Source, path_of
 from dialin.tables.matching import digest
 from dialin.tables.merging import Merge
 from dialin.tables.rows import Rows, expected_columns
 from dialin.tables.sheet import Format, read_sheet
+from dialin.tables.template import Template
 
 
 @dataclass
@@ -31,13 +32,14 @@ class Imported:
 
 def import_table(
     study: Study,
-    path: str | os.PathLike[str],
+    path: Source,
     *,
     answer: str | None = None,
     ignore: Collection[str] = (),
     person: str | None = None,
     form: Format = Format(),  # noqa: B008
     edited: bool | None = None,
+    template: Template | None = None,
 ) -> Imported:
     """Add a table's rows to a study: all or none, and each once however often it is imported.
 
@@ -50,6 +52,7 @@ def import_table(
         form: The sheet, encoding or decimal mark, where the file does not tell.
         edited: For a table that is partly like an earlier one. True: it is that table, and its changed
             rows are corrections. False: its rows are new trials.
+        template: How the table that the study was made from was read.
 
     Raises:
         Invalid: A row cannot be used; the message names it.
@@ -63,13 +66,18 @@ def import_table(
         ...     import_table(study, path).added, import_table(study, path).added
         (1, 0)
     """
+    if template and template.decimal == ",":
+        form = replace(form, decimal=form.decimal or ",")
     sheet = read_sheet(path, [*expected_columns(study.spec), *filter(None, [answer])], form, MAX_ADDED)
-    reader, indices = Rows(sheet, study.spec, answer, ignore), range(len(sheet.rows))
-    places = [sheet.where(index) for index in indices]
+    ignore = [*ignore, *(name for name in (template.ignore if template else ()) if name in sheet.header)]
+    reader, indices = Rows(sheet, study.spec, answer, ignore), list(range(len(sheet.rows)))
     history = History()
     history.spec, history.space = study.spec, study.space
-    rows = [_checked(history, {"person": person} | reader.facts(i), places[i]) for i in indices]
-    merge = Merge(rows, places, _origin(study, Path(path), form.sheet, person), edited)
+    if template and study.space.candidates is not None:  # its other rows are candidates, and not under way
+        indices = [i for i in indices if reader.facts(i)["state"] != "pending"]
+    places = [sheet.where(index) for index in indices]
+    rows = [_checked(history, {"person": person} | reader.facts(i), sheet.where(i)) for i in indices]
+    merge = Merge(rows, places, _origin(study, path_of(path), form.sheet, person), edited)
     merge.run(study.trials, [(reader.text(i, "id"), reader.text(i, "asked_at")) for i in indices])
     study.add_many(merge.changes.values(), [places[index] for index in merge.changes])
     added, completed, corrected = (merge.counts[name] for name in ("added", "completed", "corrected"))

@@ -1,6 +1,7 @@
-"""What a table's settings keep to in every row: sums, and columns that follow another."""
+"""What a table's settings keep to in every row: sums, columns that follow another, and its owner's rules."""
 
 import keyword
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -9,8 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from dialin.errors import Invalid, shown
 from dialin.space.parameters import Array
-from dialin.tables.header import bare
+from dialin.tables.cells import numbers
+from dialin.tables.header import UNIT, bare
+from dialin.tables.sheet import Sheet
 
 # Parts are often rounded, so their sum may be this share off and still be exact.
 SUM_WITHIN = 0.011
@@ -111,12 +115,18 @@ class Link:
     values: dict[Any, Any]
     straight: bool = False
 
+    @property
+    def pairs(self) -> list[tuple[Any, Any]]:
+        """Enough of `values` to follow by."""
+        pairs = list(self.values.items())
+        return [min(pairs), max(pairs)] if self.straight else pairs
+
     def follow(self, value: Any) -> Any:
-        if value in self.values or not self.straight:
-            return self.values[value]
-        low, high = min(self.values), max(self.values)
-        slope = (self.values[high] - self.values[low]) / (high - low)
-        return float(f"{self.values[low] + slope * (value - low):.6g}")
+        """None for a value of the leader that no row had."""
+        if value is None or not self.straight:
+            return self.values.get(value)
+        (low, first), (high, last) = self.pairs
+        return float(f"{first + (last - first) / (high - low) * (value - low):.6g}")
 
 
 def find_links(columns: Columns, free: Collection[str]) -> dict[str, Link]:
@@ -154,3 +164,36 @@ def _is_straight(values: dict[float, float]) -> bool:
     if len(x) < 5 or np.allclose(np.diff(x), x[1] - x[0]):
         return False
     return bool(abs(np.polyval(np.polyfit(x - x[0], y, 1), x - x[0]) - y).max() <= 0.005 * np.ptp(y))
+
+
+def by_titles(rule: str, sheet: Sheet, links: Mapping[str, Link]) -> str:
+    """A constraint as the study reads it. Its author may leave out a column's unit, case and backticks."""
+    spellings = sorted(
+        {each for title in sheet.header for each in (title, UNIT.sub("", title)) if each}, key=len
+    )
+    names = "|".join(map(re.escape, reversed(spellings)))
+    named: list[int] = []
+
+    def title(found: re.Match[str]) -> str:
+        if (column := sheet.find(found["quoted"] or found["name"] or "\0")) is None:
+            return found[0]
+        if link := links.get(sheet.header[column]):
+            raise Invalid(
+                f"Constraint {shown(rule)}: {sheet.header[column]} follows {link.leader}. Write the rule for "
+                f"{link.leader}, or free the column with --setting."
+            )
+        named.append(column)
+        return quoted(sheet.header[column])
+
+    words = rf"""'[^']*'|"[^"]*"|`(?P<quoted>[^`]+)`|(?<![\w.])(?P<name>{names}|[^\W\d]\w*)(?![\w(])"""
+    text = re.sub(words, title, str(rule), flags=re.IGNORECASE)
+    # 90% is 90, as it is in a cell.
+    plain = re.sub(r"(?<=\d) ?%(?= *($|[<>≤≥)]|and\b|or\b))", "", text)
+    for column in named if plain != text else ():
+        sizes = [abs(value) for value in numbers(sheet, column) if type(value) in (int, float)]
+        if max(sizes, default=2) <= 1 and "%" not in f"{sheet.header[column]}{sheet.cells(column)}":
+            raise Invalid(
+                f"Constraint {shown(rule)}: {sheet.header[column]} holds no percentages. Write the number "
+                "as the column does, such as 0.9 for 90%."
+            )
+    return plain

@@ -140,7 +140,7 @@ class Rows:
         if (column := self._column(title)) is None or is_missing(self._sheet.rows[row][column]):
             return None
         if column not in self._numbers:
-            self._numbers[column] = numbers(self._sheet, column, unit)
+            self._numbers[column] = numbers(self._sheet, column, unit or self._sheet.unit(column))
         if isinstance(value := self._numbers[column][row], str):
             check_not_a_bound(self._sheet, row, column)
         return value

@@ -1,5 +1,6 @@
 """The table in a file's rows: its columns by name, and its rows without titles, units or totals."""
 
+import io
 import os
 import re
 from collections.abc import Callable, Collection
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dialin.errors import Invalid, NotFound, hint, shown
-from dialin.tables.files import Cells, check_shape, check_size, read_csv
+from dialin.tables.files import Cells, Source, Upload, check_shape, check_size, path_of, read_csv
 from dialin.tables.header import HEADER_WITHIN, UNIT, bare, count_filled, header_row, is_word, with_unit
 from dialin.tables.layout import folded
 from dialin.tables.workbook import UNSAVED, read_workbook
@@ -36,7 +37,7 @@ class Sheet:
     path: Path
     # None for a workbook.
     separator: str | None
-    decimal: str | None
+    form: Format
     header: list[str]
     rows: list[list[Any]] = field(default_factory=list)
     # As a spreadsheet numbers them.
@@ -89,32 +90,35 @@ class Sheet:
         return match[1].strip() if (match := UNIT.search(self.header[column])) else None
 
 
-def read_sheet(path: str | os.PathLike[str], expected: Collection[str], form: Format, max_rows: int) -> Sheet:
+def read_sheet(source: Source, expected: Collection[str], form: Format, max_rows: int) -> Sheet:
     """The `expected` column names tell the header from a title, and the separator from a decimal comma."""
-    path, names = Path(path), {folded(name) for name in expected}
+    path, names = path_of(source), {folded(name) for name in expected}
     if form.decimal not in (None, ".", ","):
         raise Invalid(f'decimal must be "." or ","; got {shown(form.decimal)}.')
-    cells = _read(path, names, form, max_rows)
+    cells = _read(source, names, form, max_rows)
     rows = cells.rows
     if not any(map(count_filled, rows[:HEADER_WITHIN])):
         raise Invalid(f"{path.name} is empty. It needs a row of column names, then a row for each trial.")
     top = header_row(rows[:HEADER_WITHIN], names)
-    sheet = Sheet(path, cells.separator, form.decimal, [" ".join(str(cell).split()) for cell in rows[top]])
+    sheet = Sheet(path, cells.separator, form, [" ".join(str(cell).split()) for cell in rows[top]])
     _fill(sheet, rows, top)
     check_shape(path, len(sheet.rows), len(sheet.header), max_rows)
     _check_cells(sheet, cells)
     return sheet
 
 
-def _read(path: Path, names: Collection[str], form: Format, max_rows: int) -> Cells:
-    if not path.is_file():
+def _read(source: Source, names: Collection[str], form: Format, max_rows: int) -> Cells:
+    path = path_of(source)
+    if not isinstance(source, Upload) and not path.is_file():
         raise NotFound(f"There is no table {path}.")
-    check_size(path, path.stat().st_size)
     if path.suffix.lower() in (".xls", ".ods", ".numbers", ".xlsb"):
         raise Invalid(f"{path.name}: dialin reads .xlsx and CSV. Save the table as one of those.")
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return read_workbook(path, names, form.sheet, max_rows)
-    return read_csv(path, names, form.encoding, max_rows)
+    with io.BytesIO(source.content) if isinstance(source, Upload) else path.open("rb") as file:
+        check_size(path, file.seek(0, os.SEEK_END))
+        file.seek(0)
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            return read_workbook(path, file, names, form.sheet, max_rows)
+        return read_csv(path, file, names, form.encoding, max_rows)
 
 
 def _check_cells(sheet: Sheet, cells: Cells) -> None:

@@ -1,17 +1,19 @@
 """A workbook's sheet as the cells that a person sees in it."""
 
+import io
 import re
 import warnings
 import zipfile
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from itertools import islice, product
 from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import iterparse
+from typing import Any, BinaryIO
+from xml.etree.ElementTree import ParseError, fromstring, iterparse
 
 from dialin.errors import Invalid, hint, shown
-from dialin.tables.files import MAX_COLUMNS, Cells, Percent, bounded, check_size, tidy
+from dialin.tables.files import MAX_COLUMNS, Cells, Percent, Upload, bounded, check_size, tidy
 from dialin.tables.header import HEADER_WITHIN, count_filled, count_names
 from dialin.tables.writing import needed
 
@@ -20,7 +22,9 @@ UNSAVED = "#UNSAVED!"
 MAX_MERGED = 2_000_000
 
 
-def read_workbook(path: Path, names: Collection[str], wanted: str | None, max_rows: int) -> Cells:
+def read_workbook(
+    path: Path, file: BinaryIO, names: Collection[str], wanted: str | None, max_rows: int
+) -> Cells:
     """The `wanted` sheet, or else the one that has the columns in `names`, which are folded."""
     openpyxl = needed("openpyxl", "spreadsheets")
 
@@ -30,7 +34,7 @@ def read_workbook(path: Path, names: Collection[str], wanted: str | None, max_ro
         return list(bounded(path, tidy(values), max_rows))
 
     try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):
             archive = zipfile.ZipFile(file)
             check_size(path, sum(part.file_size for part in archive.infolist()))
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
@@ -48,6 +52,18 @@ def read_workbook(path: Path, names: Collection[str], wanted: str | None, max_ro
         raise Invalid(
             f"{path.name} cannot be read as a workbook ({error}). Save it again as .xlsx."
         ) from None
+
+
+def sheet_names(upload: Upload) -> list[str]:
+    """The visible sheets. None for a file that is not a workbook; reading it says what is wrong."""
+    with (
+        suppress(zipfile.BadZipFile, KeyError, ParseError, OSError),
+        zipfile.ZipFile(io.BytesIO(upload.content)) as archive,
+    ):
+        check_size(upload.path, sum(part.file_size for part in archive.infolist()))
+        sheets = fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+        return [each.get("name", "") for each in sheets if each.get("state", "visible") == "visible"]
+    return []
 
 
 def _value(cell: Any) -> Any:

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from dialin.details import DETAILS
 from dialin.errors import Error, Invalid
 from dialin.files import BLANK_SEAL, is_sealed, sealed, write_file
 from dialin.records import Trial
+from dialin.tables.files import Percent
 from dialin.tables.layout import ALWAYS, Layout, guarded, unguarded
 
 if TYPE_CHECKING:
@@ -160,12 +162,16 @@ def _workbook(rows: Rows) -> bytes:
     def typed(value: Any) -> Any:
         if isinstance(value, float):  # openpyxl would keep 16 digits of the 17
             text, kind = repr(value), "n"
+        elif isinstance(value, Percent):
+            text, kind = f"{value.value / 100:.15g}", "n"
         elif isinstance(value, str):
             text, kind = openpyxl.cell.cell.ILLEGAL_CHARACTERS_RE.sub(" ", guarded(value)), "s"
         else:
             return value
         cell = openpyxl.cell.WriteOnlyCell(sheet, text)
         cell.data_type = kind
+        if isinstance(value, Percent):
+            cell.number_format = re.sub(r"\d", "0", re.sub(r"^-?\d+", "0", str(value)))
         return cell
 
     for row in rows:

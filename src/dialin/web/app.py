@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from importlib.metadata import version
 
-from fastapi import FastAPI, Response
+from fastapi import APIRouter, FastAPI, Response
 
 from dialin.errors import NotFound
 from dialin.web.bandit import dashboard as bandit_dashboard
@@ -13,7 +13,7 @@ from dialin.web.common.guards import LOOPBACK, Guard
 from dialin.web.common.media import file_reply
 from dialin.web.common.replies import EXPLAINED, STATIC, Json, explain, page
 from dialin.web.common.served import registry_of
-from dialin.web.owner import dashboard, studies
+from dialin.web.owner import dashboard, studies, what_if
 from dialin.web.participant import frames
 from dialin.web.participant import routes as participants
 from dialin.web.served import Served
@@ -22,9 +22,15 @@ _STATIC_FILES = {path.relative_to(STATIC).as_posix(): path for path in STATIC.rg
 
 
 def create_app(
-    served: Iterable[Served], hosts: Collection[str] | None = LOOPBACK, url: str | None = None
+    served: Iterable[Served],
+    hosts: Collection[str] | None = LOOPBACK,
+    url: str | None = None,
+    routers: Iterable[APIRouter] = (),
 ) -> FastAPI:
-    """`hosts` are the names that it answers to, or None for any. `url` is its address behind a proxy."""
+    """`hosts` are the names that it answers to, or None for any. `url` is its address behind a proxy.
+
+    `routers` come before the app's own.
+    """
     app = FastAPI(
         title="dialin",
         version=version("dialin"),
@@ -42,7 +48,9 @@ def create_app(
         "wrong token": Limiter(1, burst=300),
     }
     app.add_middleware(Guard, registry=registry, hosts=hosts, url=url)
-    for module in (bandits, bandit_dashboard, studies, participants, dashboard, frames):
+    for router in routers:
+        app.include_router(router)
+    for module in (bandits, bandit_dashboard, studies, participants, dashboard, what_if, frames):
         app.include_router(module.router)
     app.get("/static/{filename:path}", include_in_schema=False)(_static)
     app.get("/", include_in_schema=False)(lambda: page("home.html"))

@@ -16,7 +16,7 @@ from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 
 from dialin.errors import Error, flag, table
 from dialin.study import Study
@@ -54,11 +54,12 @@ class Server:
         host: str = DEFAULT_HOST,
         port: int | None = None,
         url: str | None = None,
+        routers: Sequence[APIRouter] = (),
     ) -> None:
         self.served, self._host, self._public = served, host, url and public_root(url)
         # On a network, people reach the server by names that it cannot know.
         self._hosts = [*LOOPBACK, host] if host in LOOPBACK or url else None
-        self._uvicorn = _Uvicorn(uvicorn.Config(create_app(served, self._hosts, url), **_UVICORN))
+        self._uvicorn = _Uvicorn(uvicorn.Config(create_app(served, self._hosts, url, routers), **_UVICORN))
         # A proxy would not follow to another port.
         self._uvicorn.listener = listen(host, DEFAULT_PORT if url and port is None else port)
         self.port: int = self._uvicorn.listener.getsockname()[1]

@@ -15,6 +15,8 @@ from dialin.web.common.replies import refusal
 from dialin.web.common.served import Registry
 
 MAX_BODY, MAX_DEPTH = 1_000_000, 20
+# The one route whose body is a file. It has a limit of its own.
+UPLOADS = "/api/workbench/uploads"
 LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
 
 POLICY = (
@@ -53,7 +55,7 @@ class Guard:
                 added |= {"Access-Control-Allow-Origin": origin, "Vary": "Origin"}
                 if scope["method"] == "OPTIONS":
                     app = Response(status_code=204, headers=_PREFLIGHT)
-            if scope["method"] in ("POST", "PUT", "PATCH", "DELETE"):
+            if scope["method"] in ("POST", "PUT", "PATCH", "DELETE") and scope["path"] != UPLOADS:
                 receive = _replaying(await _json_body(Request(scope, receive)), receive)
                 # curl and MATLAB label JSON as a form. No cookie is used, so no form can forge a request.
                 MutableHeaders(scope=scope)["content-type"] = "application/json"

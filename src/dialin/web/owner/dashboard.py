@@ -76,7 +76,7 @@ async def plot(
     theme: str = "light",
     width: Annotated[float, Query(description="In inches.")] = 8,
 ) -> Json:
-    """A figure: `image` is a PNG as a data URL, and `description` says in words what it shows."""
+    """A figure: `image` is a PNG as a data URL, `description` says what it shows, and `points` its marks."""
     chosen = {"person": person, "outcome": outcome, "x": x, "y": y}
     options = {name: value for name, value in chosen.items() if value}
     return Json(await analyst.panel(served.study, "figure", kind=kind, theme=theme, width=width, **options))

@@ -1,7 +1,7 @@
 """What the dashboard's panels show. Each needs only the study, so it can run in another process."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from dialin import display
 from dialin.plots import document, plot, summary
@@ -70,6 +70,7 @@ def figure(study: Study, kind: str, **options: Any) -> dict[str, Any]:
     return {
         "image": document.data_url(drawn),
         "description": drawn.get_label(),
+        "points": cast(Any, drawn).points(),
         "width": width,
         "height": height,
     }

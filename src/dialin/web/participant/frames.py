@@ -20,7 +20,7 @@ from dialin.web.participant.served import ServedStudy
 router = APIRouter(tags=["participants"], responses=shapes.REFUSALS)
 
 # The header keeps the sandbox when a file is opened outside its frame.
-_SANDBOXED = {"Content-Security-Policy": "sandbox allow-scripts", "Cache-Control": "private, no-cache"}
+SANDBOXED = {"Content-Security-Policy": "sandbox allow-scripts", "Cache-Control": "private, no-cache"}
 
 
 class Render(shapes.Body):
@@ -33,18 +33,24 @@ def preview_file(name: str, key: str, path: str, request: Request) -> Response:
     served = request.app.state.registry.get((ServedStudy.section, name))
     if served is None or not same(key, served.preview_key):
         raise NotFound("There is no such preview.")
-    preview, headers = served.preview, _SANDBOXED | {"Access-Control-Allow-Origin": "*"}
+    preview, headers = served.preview, SANDBOXED | {"Access-Control-Allow-Origin": "*"}
     if path:
         if not (file := preview.public_file(path)):
             raise NotFound("Only the preview and the `assets` folder beside it are served.")
         return file_reply(file, headers)
-    source = preview.file if preview.kind == "page" else STATIC / "frame.html"
-    module = escape(quote(preview.file.name)) if preview.kind == "script" else ""
-    script = f'<script type="module" src="../../../static/frame.js" data-dialin="{module}"></script>'
     try:
-        return Response(source.read_bytes() + script.encode(), headers=headers, media_type="text/html")
+        page = preview.file.read_bytes() if preview.kind == "page" else None
     except OSError:
-        raise NotFound(f"The preview {source.name} can no longer be read.") from None
+        raise NotFound(f"The preview {preview.file.name} can no longer be read.") from None
+    document = frame_document(page, preview.file.name if preview.kind == "script" else "")
+    return Response(document, headers=headers, media_type="text/html")
+
+
+def frame_document(page: bytes | None, module: str) -> bytes:
+    """What a frame loads: the user's page or an empty one, with the script that draws in it."""
+    name = escape(quote(module))
+    script = f'<script type="module" src="../../../static/frame.js" data-dialin="{name}"></script>'
+    return ((STATIC / "frame.html").read_bytes() if page is None else page) + script.encode()
 
 
 @router.post("/api/studies/{name}/preview", response_class=Response)
@@ -64,6 +70,6 @@ async def render(access: AsParticipant, body: Render) -> Response:
         ) from None
     return Response(
         rendered.content,
-        headers=_SANDBOXED | {"Dialin-Suffix": rendered.suffix},
+        headers=SANDBOXED | {"Dialin-Suffix": rendered.suffix},
         media_type=rendered.media_type,
     )

@@ -12,7 +12,7 @@ from typing import Any
 from dialin.errors import Invalid, shown, table
 from dialin.web.participant.rendering import Renderer
 
-_KINDS = 'a .js or .html file, a URL with {NAME} in it, or "file.py:function"'
+_KINDS = 'a .frag, .js or .html file, a URL with {NAME} in it, or "file.py:function"'
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,14 @@ def preview_from(written: object, folder: Path, names: Collection[str], seconds:
     if call := re.fullmatch(r"(.+\.py):(\w+)", text):
         file = _existing(folder / call[1])
         return Preview("python", file.parent, render=Renderer(_function(file, call[2]), file.parent, seconds))
-    kinds = {".js": "script", ".mjs": "script", ".html": "page", ".htm": "page"}
+    kinds = {
+        ".js": "script",
+        ".mjs": "script",
+        ".frag": "script",
+        ".glsl": "script",
+        ".html": "page",
+        ".htm": "page",
+    }
     if (suffix := Path(text).suffix.lower()) not in kinds:
         raise Invalid(f"preview must be {_KINDS}; got {shown(text)}.")
     file = _existing(folder / text)

@@ -6,6 +6,8 @@ import { invite } from "./dashboard-dialogs.js";
 import { panel, problem, refresh, start } from "./dashboard-live.js";
 import { ago, peopleTable, trialsTable } from "./dashboard-tables.js";
 import { byId, dark, el, fill, save } from "./dom.js";
+import { pointable } from "./pointing.js";
+import { whatIf } from "./what-if.js";
 
 const KINDS = ["progress", "pareto", "model", "importance", "slices"];
 
@@ -48,6 +50,7 @@ function showOverview(study) {
   const traded = [...new Set([...study.objectives, ...study.outcomes])];
   axes.pareto.forEach((axis, index) => axis.offer(plain(traded), traded.length > 2, traded[index]));
   for (const kind of KINDS) byId(kind).hidden = !study.figures.includes(kind) || (kind !== "progress" && !study.answers);
+  byId("what-if").hidden = !study.answers || !study.free.length;
   byId("people").hidden = !study.people.length && !study.onlookers;
 
   const count = (term, value, more) => el("div", {}, el("dt", {}, term), el("dd", {}, el("b", {}, value || "–"), more));
@@ -92,11 +95,7 @@ function figure(kind) {
     const chosen = ["progress", "pareto"].includes(kind) ? null : outcome.value;
     return { kind, person: person.value, outcome: chosen, x, y: y === x ? null : y, width, theme: dark.matches ? "dark" : "light" };
   };
-  panel(holder, "plot", query, async ({ image, description, width, height }) => {
-    const drawn = el("img", { src: image, alt: description, width, height });
-    await drawn.decode();
-    fill(holder, drawn);
-  });
+  panel(holder, "plot", query, async (reply) => fill(holder, await pointable(reply)));
 }
 
 function download(id, suffix) {
@@ -117,6 +116,8 @@ function showPerson(who) {
 
 panel(null, "dashboard/overview", () => ({ person: person.value }), showOverview);
 KINDS.forEach(figure);
+const sliders = whatIf(byId("what-if"), { whose: () => person.value, onadded: () => refresh(true), onproblem: problem });
+panel(byId("what-if"), "dashboard/sliders", () => ({ person: person.value }), sliders.update);
 peopleTable(byId("people"), showPerson);
 trialsTable(byId("trials"), () => person.value);
 download("export", "csv");

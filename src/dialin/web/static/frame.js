@@ -24,7 +24,8 @@ window.cancelAnimationFrame = (id) => {
   frameIds.delete(id);
 };
 
-const script = file && import(new URL(file, location.href));
+const address = new URL(file, location.href), isShader = /\.(frag|glsl)$/i.test(file);
+const script = file && (isShader ? import("./shader.js").then(({ shaderAt }) => shaderAt(address)) : import(address));
 let cleanup, shown, variables = {};
 let loading = new Promise((resolve) => addEventListener("load", resolve));
 

@@ -17,9 +17,9 @@ const PATHS = {
   person: "M13 6.5a3 3 0 1 0-6 0 3 3 0 0 0 6 0M4 17c0-6 12-6 12 0",
 };
 
-export function icon(name) {
+export function icon(name, path = PATHS[name]) {
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   for (const pair of Object.entries({ viewBox: "0 0 20 20", class: "icon", "aria-hidden": true })) svg.setAttribute(...pair);
-  svg.appendChild(document.createElementNS(svg.namespaceURI, "path")).setAttribute("d", PATHS[name]);
+  svg.appendChild(document.createElementNS(svg.namespaceURI, "path")).setAttribute("d", path);
   return svg;
 }

@@ -59,7 +59,13 @@ export function cssVariables({ parameters }, settings) {
     if (isNumber(value)) return (Number.isInteger(value) ? value : Number(value.toPrecision(6))) + (unit ?? "");
     return typeof value === "boolean" ? `${+value}` : value;
   }
-  return Object.fromEntries(present(parameters, params).map((each) => [`--${cssName(each)}`, text(params[each.name], each.unit)]));
+  const variables = Object.fromEntries(present(parameters, params).map((each) => [`--${cssName(each)}`, text(params[each.name], each.unit)]));
+  // NAME-hue, NAME-saturation and NAME-lightness also make the colour NAME.
+  for (const name of Object.keys(variables).filter((each) => each.endsWith("-hue")).map((each) => each.slice(0, -4))) {
+    const parts = ["hue", "saturation", "lightness"].map((part) => variables[`${name}-${part}`]);
+    if (parts.every(Boolean)) variables[name] ??= `hsl(${parts.join(" ")})`;
+  }
+  return variables;
 }
 
 /** Whether the text is one whole value, which leaves the rest of a style sheet alone. */

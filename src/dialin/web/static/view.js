@@ -78,7 +78,7 @@ export class View extends EventTarget {
     this.#isBroken = false;
     const loaded = (this.#loaded = deferred());
     this.frame.onload = () => setTimeout(loaded.resolve, AFTER_LOAD_MS, false); // a page of the proxy's, say
-    this.frame.src = new URL(`previews/${encodeURIComponent(name)}/${this.#study.preview.key}/`, root);
+    this.frame.src = new URL(`previews/${encodeURIComponent(this.#study.preview.of ?? name)}/${this.#study.preview.key}/`, root);
   }
 
   /**

@@ -8,13 +8,18 @@ import numpy as np
 
 from dialin import display
 from dialin.errors import NotFound, label, shown, table
-from dialin.plots.summary import free
 from dialin.records import Estimate, Prediction, Trial
 from dialin.records.facts import name_or_none
-from dialin.space import Params
+from dialin.space import Category, Params, Space
 from dialin.space.parameters import Array, Choice
 from dialin.space.region import Region
 from dialin.study import Study
+
+
+def free(space: Space) -> list[str]:
+    """The parameters that can vary. A long list of names makes a poor axis, so those come last."""
+    varying = [name for name, each in space.parameters.items() if each.count > 1]
+    return sorted(varying, key=lambda name: isinstance(space[name], Category) and space[name].count > 12)
 
 
 class View:
@@ -148,9 +153,26 @@ class View:
             keeps &= ~((results < limit.low) | (results > limit.high))
         return keeps
 
-    def limits(self, outcome: str | None = None) -> list[float]:
+    def limits(self, outcome: str | None = None) -> dict[str, float]:
+        """The outcome's limits, each by its name, such as "pain ≤ 3"."""
         limits = [limit for limit in self.spec.limits if limit.outcome == (outcome or self.outcome)]
-        return [end for limit in limits for end in (limit.low, limit.high) if np.isfinite(end)]
+        ends = [
+            (each.outcome, sign, end) for each in limits for sign, end in zip("≥≤", (each.low, each.high))
+        ]
+        return {f"{name} {sign} {display.text(end)}": end for name, sign, end in ends if np.isfinite(end)}
+
+    @cached_property
+    def measured(self) -> list[str]:
+        """The outcomes that have a result."""
+        first = self.spec.objectives[0]
+        given = {
+            name for t in self.answered for name in (t.answer if isinstance(t.answer, dict) else [first])
+        }
+        return [outcome for outcome in self.spec.signs if outcome in given]
+
+    def merit(self, outcome: str, values: Array) -> Array:
+        """The values, turned so that more is better."""
+        return self.sign(outcome) * values
 
 
 def thinned(items: Any, most: int) -> Any:

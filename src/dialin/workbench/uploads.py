@@ -1,0 +1,54 @@
+"""Dropped files. They stay in memory: only a study that is made from one is written."""
+
+import secrets
+from pathlib import Path
+
+from fastapi import HTTPException, Request
+
+from dialin.errors import Invalid, NotFound, label
+from dialin.tables.files import Upload
+from dialin.workbench.tunables import PREVIEW_SUFFIXES, Draft
+
+MAX_UPLOAD, MOST_KEPT = 20_000_000, 8
+# The last four are let in so that the reader of tables can say how to save them.
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".xlsb")
+
+
+class Uploads:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._kept: dict[str, Upload | Draft] = {}
+
+    async def receive(self, request: Request, name: str) -> Upload:
+        """The request's body as a file of that name, as if it lay in the folder."""
+        path = self._folder / label("The file's name", name).replace("\\", "/").rpartition("/")[2]
+        if path.suffix.lower() not in (*TABLE_SUFFIXES, *PREVIEW_SUFFIXES):
+            raise Invalid(
+                f"{path.name} is neither a table (.csv, .tsv, .xlsx) nor a preview (.css, .html, .js, .frag)."
+            )
+        refusal = HTTPException(413, f"{path.name} is too large: at most {MAX_UPLOAD // 10**6} MB.")
+        if int(request.headers.get("content-length", 0)) > MAX_UPLOAD:
+            raise refusal
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_UPLOAD:
+                raise refusal
+        return Upload(path, bytes(body))
+
+    def keep(self, upload: Upload | Draft) -> str:
+        """Gives its key, which cannot be guessed."""
+        self._kept[key := secrets.token_urlsafe(18)] = upload
+        for old in list(self._kept)[:-MOST_KEPT]:
+            self._kept.pop(old, None)
+        return key
+
+    def table(self, key: str) -> Upload:
+        if not isinstance(found := self._kept.get(key), Upload):
+            raise NotFound("That table is no longer here. Drop it again.")
+        return found
+
+    def draft(self, key: str) -> Draft:
+        if not isinstance(found := self._kept.get(key), Draft):
+            raise NotFound("That preview is no longer here. Drop it again.")
+        return found
