@@ -12,6 +12,8 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	sh .ci/programs
+	[ -d .venv/npm/node_modules/jspsych ] || ! command -v npm >/dev/null || \
+		npm install --silent --no-package-lock --prefix .venv/npm jspsych@8 @jspsych/plugin-html-button-response@2
 	$(BIN)/pytest -q -n 2
 
 check: .venv/installed-dev

@@ -19,6 +19,7 @@ import numpy as np
 import pytest
 
 import dialin
+from dialin import protocol
 from tests.property import rules
 from tests.property.ledger import LIMIT, Ledger, by_column, has_width, is_range, rank
 from tests.property.rules import Case
@@ -33,6 +34,7 @@ CALLS = {
     "set_range": 3,
     "edit": 3,
     "forget": 0.5,
+    "exclude": 0.5,
     "estimate": 1,
     "restart": 1,
 }
@@ -232,6 +234,12 @@ class Session:
             self.ledger.forget(person)
             assert self.study.trials == others
             assert f'"{person}"'.encode() not in self.path.read_bytes()
+
+    def exclude(self):
+        for person in self.study.people[-1:]:
+            trials, is_out = self.study.trials, person in self.study.journal.snapshot().excluded
+            (protocol.include if is_out else protocol.exclude)(self.study, person)
+            assert self.study.trials == trials
 
     def estimate(self):
         person, fixed = self.context()

@@ -77,6 +77,13 @@ def firefox(serve, tmp_path):
     visitor.close()
 
 
+@pytest.fixture
+def jspsych():
+    """The `node_modules` that holds it."""
+    folder = Path(__file__).parents[2] / ".venv" / "npm" / "node_modules"
+    return _installed(Path(os.environ.get("JSPSYCH_MODULES", folder), "jspsych"), "jsPsych").parent
+
+
 # For this folder only: while Playwright runs, its event loop would disturb other tests.
 @pytest.fixture(scope="package")
 def browser():

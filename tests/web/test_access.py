@@ -226,6 +226,12 @@ def test_host_origin_and_size(client):
     assert local.post("/api/studies/s/ask", content=in_chunks).status_code == 413
 
 
+def test_a_redirect_keeps_a_proxys_prefix(client):
+    http = client(served())
+    for path, there in [("/studies/s?PID=a", "s/?PID=a"), ("/studies/s/dashboard/", "../dashboard")]:
+        assert http.get(path, follow_redirects=False).headers["location"] == there
+
+
 def test_a_flood_from_one_participant_stops_only_them(client):
     http = client(one := served())
     http.app.state.limiters["participant"] = Limiter(0.001, burst=3)

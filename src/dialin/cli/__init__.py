@@ -12,7 +12,17 @@ from typing import Annotated
 
 import typer
 
-from dialin.cli import bandits, results, running, serving, spreadsheets, starting, steps, suggesting
+from dialin.cli import (
+    bandits,
+    results,
+    running,
+    serving,
+    spreadsheets,
+    starting,
+    steps,
+    suggesting,
+    user_studies,
+)
 from dialin.errors import Error
 
 app = typer.Typer(
@@ -68,6 +78,9 @@ app.command()(spreadsheets.export)
 app.command()(results.report)
 app.command()(serving.serve)
 app.command()(serving.link)
+app.command()(user_studies.plan)
+app.command()(user_studies.exclude)
+app.command()(user_studies.words)
 for _command in bandits.COMMANDS:
     app.command(help=f"A/B test: {_command.__doc__}")(_command)
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from dialin.cli import user_studies
 from dialin.cli.common import File, Json, Storage, open_source, open_study, print_json
 from dialin.cli.table_options import Decimal, Encoding, Ignore, Sheet
 
@@ -50,12 +51,17 @@ def export(
     file: File,
     out: Annotated[str, typer.Argument(metavar="OUT", help="A .csv, .tsv or .xlsx file, or - to print CSV.")],
     force: Annotated[bool, typer.Option("--force", help="Replace OUT, whatever it holds.")] = False,
+    table: Annotated[
+        str | None, typer.Option("--table", metavar="NAME", help="A tidy table: trials, people or codebook.")
+    ] = None,
     storage: Storage = None,
 ) -> None:
     """Write every trial, or every visitor of an A/B test, to a table."""
     from dialin import Bandit, tables
     from dialin.tables import bandits
 
+    if table is not None:
+        return user_studies.export_table(open_study(file, storage), table, out, force)
     study = open_source(file, storage)
     is_test = isinstance(study, Bandit)
     if out == "-":
@@ -64,3 +70,4 @@ def export(
     else:
         (bandits if is_test else tables).export(study, out, force=force)
         print(f"Wrote {out}.")
+    return None

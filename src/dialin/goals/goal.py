@@ -31,7 +31,7 @@ class Goal(ABC):
         self._request, self._frame, self._spec = request, modeller.frame, history.spec
         self._history, person = history, request.person
         self._answers = {
-            outcome: [t for t in history.answered(outcome) if person in (None, t.person)]
+            outcome: [t for t in history.answered(outcome, person) if person in (None, t.person)]
             for outcome in self._spec.signs
         }
         if not all(self._answers[outcome] for outcome in self._spec.objectives):

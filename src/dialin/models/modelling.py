@@ -86,7 +86,7 @@ class Modeller:
         return replace(self.conditions(history, person, population), objectives=objectives)
 
     def answers(self, history: History, outcome: str, person: str | None) -> Answers:
-        own = [trial for trial in history.answered(outcome) if trial.person == person]
+        own = [trial for trial in history.answered(outcome, person) if trial.person == person]
         return self._answers.get(
             (outcome, person),
             own,
@@ -105,7 +105,7 @@ class Modeller:
 
         Hunches, other people and earlier studies are advice.
         """
-        trials = history.answered(outcome)
+        trials = history.answered(outcome, person)
         people = {trial.person for trial in trials}
         if population and len(people) > 1:
             return self._models.get(outcome, trials, lambda: self._pool(outcome, trials, []).population())

@@ -11,7 +11,7 @@ from typing import Any
 from dialin import display
 from dialin.errors import Invalid, NotFound, shown
 from dialin.files import BLANK_SEAL, is_sealed, sealed, write_file
-from dialin.plots import methods, plot, summary
+from dialin.plots import conditions, methods, plot, summary
 from dialin.records import Trial
 from dialin.study import Study, printing
 
@@ -39,13 +39,17 @@ def write(study: Study, path: str | os.PathLike[str], first: dict[str, str] | No
 def html(study: Study, first: dict[str, str] | None = None) -> str:
     """`first` has sections to lead with, by title."""
     trials, spec = study.trials, study.spec
-    sections = (first or {}) | {"Best settings": _best(study)}
+    sections = (first or {}) | {
+        "Participants": conditions.flow(study),
+        "Blind comparison": conditions.results(study),
+    }
+    sections["Best settings"] = _best(study)
     if len(spec.objectives) > 1:
         sections["Settings that no other beats"] = _front(study)
     if any(trial.state == "answered" for trial in trials):
         sections |= {_TITLES[kind]: _figures(study, kind) for kind in summary.kinds_for(study)}
     sections |= {
-        "Methods": f"<p>{escape(methods.paragraph(study))}</p>",
+        "Methods": f"<p>{escape(methods.paragraph(study))}</p>" + conditions.procedure(study),
         "Parameters": display.html_table(display.parameter_rows(spec)),
         "People": _people(study, trials),
         "Trials": _trials(study, trials),

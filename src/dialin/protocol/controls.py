@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dialin.errors import Invalid, NotFound, shown
+from dialin.errors import Conflict, Exhausted, Invalid, NotFound, shown
 from dialin.protocol.participation import BY_HAND, Participation, check_room, ending
 from dialin.protocol.steps import of_kind
 from dialin.records.history import digest
@@ -83,7 +83,11 @@ def parameters(who: Participation) -> list[dict[str, Any]]:
 
 def favourites(who: Participation) -> list[dict[str, Any]]:
     """What the person picked, latest first, without repeats."""
-    ended = sorted((trial for trial in who.trials if trial.state in ("answered", "failed")), key=ending)
+    try:
+        trials = who.check_open()
+    except (Conflict, Exhausted):  # in a later stage, they would give the blind designs away
+        return []
+    ended = sorted((trial for trial in trials if trial.state in ("answered", "failed")), key=ending)
     found: dict[str, dict[str, Any]] = {}
     for number, trial in reversed(list(enumerate(ended, 1))):
         if trial.state == "answered" and trial.answer != "tie":

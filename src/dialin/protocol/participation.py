@@ -2,16 +2,20 @@
 
 import contextlib
 import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from dialin.errors import Conflict, Exhausted, Invalid, NotFound, shown
+from dialin.feedback import Gallery, feedback_from
+from dialin.protocol import tasks
 from dialin.protocol.enrolment import OWNER
 from dialin.protocol.protocol import Protocol
 from dialin.protocol.steps import Step, Withdrawn, has_consented, of_kind, tickets
-from dialin.records import Trial
+from dialin.records import Estimate, Trial
 from dialin.records.history import digest
 from dialin.study import Study
+from dialin.study.journal import Entry
 
 MAX_TRIALS_EACH = 5000
 # How the key of a trial begins, if the person made it with the controls.
@@ -52,13 +56,25 @@ class Participation:
         """Whether the step with this key is in the log."""
         return key is not None and any(step.get("key") == key for step in self.steps)
 
-    def note(self, kind: str, key: str | None = None, *, once: bool = False, **facts: Any) -> None:
-        """Log a step, unless one has its key, or it comes `once` and has come."""
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[Entry]:
+        """A transaction, unless they have been forgotten."""
         with self.study.journal.writing() as entry:
             if self._ticket is not None and self._ticket not in tickets(entry.history, self.person):
                 raise Withdrawn
+            yield entry
+
+    def note(
+        self, kind: str, key: str | None = None, once: Sequence[str] | None = None, **facts: Any
+    ) -> None:
+        """Log a step, unless one has its key, or one of its kind has the same facts named in `once`."""
+        with self.writing() as entry:
             steps = entry.history.steps.get(self.person, ())
-            if not (once and of_kind(steps, kind)) and not (key and any(s.get("key") == key for s in steps)):
+            if once is not None and any(
+                all(s.get(n) == facts[n] for n in once) for s in of_kind(steps, kind)
+            ):
+                return
+            if not (key and any(step.get("key") == key for step in steps)):
                 entry.append("step", person=self.person, step=kind, key=key, **facts)
 
     def note_ending(self, trial: Trial, key: str | None) -> None:
@@ -68,21 +84,41 @@ class Participation:
     def consent(self, key: str | None = None) -> None:
         """They agree to the study's consent text."""
         if self.protocol.consent:
-            self.note("consent", key, once=True, digest=digest(self.protocol.consent))
+            self.note("consent", key, once=(), digest=digest(self.protocol.consent))
 
-    def _needs_consent(self, steps: tuple[Step, ...]) -> bool:
+    def needs_consent(self, steps: tuple[Step, ...]) -> bool:
         return bool(self.protocol.consent) and not has_consented(steps)
 
+    def check_consent(self, steps: tuple[Step, ...]) -> None:
+        if self.needs_consent(steps):
+            raise Conflict('This study asks for consent first: send turn the step {"do": "consent"}.')
+
+    def keep_parameters(self, parameters: Mapping[str, str]) -> None:
+        """Log their link's URL parameters, if the study has stages, once they have agreed."""
+
+    def allows(self, what: str) -> bool:
+        """Whether they may "undo" or "skip" now."""
+        return bool(getattr(self.protocol, what))
+
+    def check_allowed(self, what: str) -> None:
+        if not self.allows(what):
+            raise Invalid(f"This study does not let you {what} here.")
+
+    def asker(self) -> tuple[Study, Mapping[str, Any]]:
+        """The study that their questions come from, and their condition's options."""
+        return self.study, {}
+
+    def best(self, fixed: Any = None) -> Estimate:
+        """Their best so far."""
+        return self.study.best(self.person, fixed)
+
     def _is_finished(self, steps: tuple[Step, ...], trials: list[Trial]) -> bool:
-        return bool(of_kind(steps, "finish")) or _answer_count(trials) >= (
-            self.protocol.questions or math.inf
-        )
+        return bool(of_kind(steps, "finish")) or answer_count(trials) >= (self.protocol.questions or math.inf)
 
     def check_open(self) -> list[Trial]:
         """Their trials, if they have agreed and not yet finished."""
         steps, trials = self.steps, self.trials
-        if self._needs_consent(steps):
-            raise Conflict('This study asks for consent first: send turn the step {"do": "consent"}.')
+        self.check_consent(steps)
         if self._is_finished(steps, trials):
             raise Exhausted("You have answered every question.")
         return trials
@@ -110,13 +146,14 @@ class Participation:
 
     def _as_many_options_as_there_are(self) -> Trial:
         """Locks and ranges can leave fewer settings than a gallery has places."""
-        feedback: Any = None
+        study, options = self.asker()
+        feedback = options.get("feedback")
         while True:
             try:
-                return self.study.ask(self.person, feedback=feedback)
+                return study.ask(self.person, options.get("fixed"), feedback)
             except Exhausted:
-                feedback = feedback or self.study.spec.feedback
-                if getattr(feedback, "k", 2) <= 2:
+                feedback = feedback_from(feedback or study.spec.feedback)
+                if not isinstance(feedback, Gallery) or feedback.k <= 2:
                     raise
                 feedback = replace(feedback, k=feedback.k - 1)
 
@@ -133,28 +170,37 @@ class Participation:
     def state(self) -> dict[str, Any]:
         """What the page shows next. `screen` is "consent", "question", "halted" or "end"."""
         steps, trials = self.steps, self.trials
-        own = _own_endings(steps, trials, "answered", "failed")
-        state = dict.fromkeys(["trial", "middle", "halted", "completion_code"]) | {
-            "answered": _answer_count(trials),
-            "questions": self.protocol.questions,
-            "last": own[-1].id if own else None,
-            "has_answers": any(trial.state == "answered" for trial in trials),
-        }
-        if self._needs_consent(steps):
+        state = self.blank_state() | {"answered": answer_count(trials), "has_answers": _has_answers(trials)}
+        if self.needs_consent(steps):
             return state | {"screen": "consent"}
-        if not self._is_finished(steps, trials):
-            try:
-                trial = self._ask(trials)
-            except (Exhausted, Conflict, Invalid) as reason:
-                if not self._has_tried_everything(trials):
-                    return state | {"screen": "halted", "halted": str(reason)}
-            else:
-                middle = trial.at(0.5) if trial.feedback.kind == "slider" else None
-                return state | {"screen": "question", "trial": trial.to_json(), "middle": middle}
+        if not self._is_finished(steps, trials) and (tuning := self.tuning_state(trials)):
+            return state | tuning
         # The owner goes on if they raise `questions`.
         if self.person != OWNER and not of_kind(steps, "finish"):
-            self.note("finish", once=True)
-        return state | {"screen": "end", "last": None, "completion_code": self.protocol.completion_code}
+            self.note("finish", once=())
+        return state | {"screen": "end", "completion_code": self.protocol.completion_code}
+
+    def blank_state(self) -> dict[str, Any]:
+        nothing = dict.fromkeys(["trial", "halted", "last", "completion_code"])
+        return (
+            nothing | {"answered": 0} | {n: getattr(self.protocol, n) for n in ("questions", "undo", "skip")}
+        )
+
+    def tuning_state(self, trials: list[Trial]) -> dict[str, Any] | None:
+        """Their next question after these trials, or why there is none. None if all has been tried."""
+        own = _own_endings(self.steps, trials, "answered", "failed")
+        state = {"answered": answer_count(trials), "has_answers": _has_answers(trials), "is_tuning": True}
+        state |= {"last": own[-1].id} if own else {}
+        try:
+            return state | self.showing(self._ask(trials))
+        except (Exhausted, Conflict, Invalid) as reason:
+            halted = {"screen": "halted", "halted": str(reason)}
+            return None if self._has_tried_everything(trials) else state | halted
+
+    def showing(self, trial: Trial) -> dict[str, Any]:
+        asked = tasks.left_to_ask(self.study.spec, self.protocol.measures, trial)
+        middle = trial.at(0.5) if trial.feedback.geometry.axes == 1 else None
+        return {"screen": "question", "trial": as_shown(trial), "feedback": asked, "middle": middle}
 
     def _has_tried_everything(self, trials: list[Trial]) -> bool:
         space = self.study.spec.space
@@ -165,13 +211,17 @@ class Participation:
         )
         return len({str(t.options) for t in trials if t.state == "answered" and len(t.options) == 1}) >= size
 
-    def answer(self, trial_id: int, answer: Any, tags: Any = None, key: str | None = None) -> Trial:
-        """Their answer, with options named by label."""
+    def answer(
+        self, trial_id: int, answer: Any, tags: Any = None, key: str | None = None, measured: Any = None
+    ) -> Trial:
+        """Their answer, with options named by label, and what the task `measured` for each option."""
         trial = self.trial(trial_id)
-        return self._end(trial, key, self.study.tell, trial.feedback.check_labelled(answer), tags=tags)
+        answer, tags = tasks.joined(self.study.spec, self.protocol.measures, trial, answer, tags, measured)
+        return self._end(trial, key, self.study.tell, answer, tags=tags)
 
     def skip(self, trial_id: int, key: str | None = None) -> Trial:
         """No answer."""
+        self.check_allowed("skip")
         return self._end(self.trial(trial_id), key, self.study.skip)
 
     def fail(self, trial_id: int, key: str | None = None) -> Trial:
@@ -192,6 +242,7 @@ class Participation:
             trials = self.check_open()
         except Exhausted:
             raise Conflict("You have finished, so your answers can no longer be changed.") from None
+        self.check_allowed("undo")
         target = None if trial_id is None else self.trial(trial_id)
         reopened = self.reopen(target, _own_endings(self.steps, trials, "answered", "failed", "skipped"))
         if key:
@@ -203,22 +254,32 @@ class Participation:
         answered = sorted((trial for trial in endings if trial.state in ("answered", "failed")), key=ending)
         if (target := target or (answered[-1] if answered else None)) is None:
             raise NotFound("There is no answer to undo.")
-        if target.state == "pending":
+        if target.state == "pending" and target.id > 0:
             return target
         if all(target.id != trial.id for trial in endings):
-            raise Conflict(f"Trial {target.id} is not as you left it, so you cannot undo it.")
+            raise Conflict(f"Trial {target.id} is not as you left it, or its stage is over.")
         if answered and ending(target) < ending(answered[-1]):
             raise Conflict(f"Trial {target.id} is not the last answer; trial {answered[-1].id} is.")
         reopened = self.study.undo(self.person, target.id)
         self.skip_pending(but=target.id)
         return reopened
 
-    def skip_pending(self, but: int | None = None) -> None:
+    def skip_pending(self, but: int | None = None, until: float = math.inf) -> None:
         """Drop the questions that a change has overtaken. Those that the researcher added stay."""
         for trial in self.trials:
-            if trial.state == "pending" and trial.id != but and (trial.asked or is_by_hand(trial)):
+            is_theirs = trial.asked or is_by_hand(trial)
+            if trial.state == "pending" and is_theirs and but != trial.id <= until:
                 with contextlib.suppress(Conflict):  # it was answered meanwhile, in another tab
                     self.study.skip(trial.id)
+
+
+def as_shown(trial: Trial) -> dict[str, Any]:
+    """As JSON for its participant, who is not to learn how it was chosen."""
+    return trial.to_json() | {"strategy": None, "model": None, "fixed": None}
+
+
+def _has_answers(trials: list[Trial]) -> bool:
+    return any(trial.state == "answered" for trial in trials)
 
 
 def check_room(trials: list[Trial]) -> None:
@@ -234,7 +295,7 @@ def ending(trial: Trial) -> tuple[Any, int]:
     return trial.answered_at, trial.id
 
 
-def _answer_count(trials: list[Trial]) -> int:
+def answer_count(trials: list[Trial]) -> int:
     return sum(trial.asked and trial.state == "answered" for trial in trials)
 
 

@@ -52,6 +52,9 @@ class History:
         self.claims: dict[str, str] = {}
         # By person: their steps through the study's protocol, such as consent, in order.
         self.steps: dict[str, tuple[Event, ...]] = {}
+        self.excluded: frozenset[str] = frozenset()
+        # The keys of the protocol that the study was last served with.
+        self.protocol: Mapping[str, Any] = {}
         self.has_erasures = False
         # By trial: the starts that it stands for, as they were written.
         self.starts_held: dict[int, list[Params]] = {}
@@ -85,9 +88,20 @@ class History:
     def trials_of(self, person: str | None) -> list[Trial]:
         return [self.trials[trial_id] for trial_id in self.ids_by_person.get(person, ())]
 
-    def answered(self, outcome: str) -> list[Trial]:
-        """The answers about that outcome, in the order given."""
-        trials = [trial for trial in self.ended.values() if trial.state == "answered"]
+    def only(self, ids: set[int]) -> "History":
+        """As if it had only those trials. Later events do not leave it alone."""
+        history = copy.copy(self)
+        for name in ("trials", "ended", "pending"):
+            setattr(history, name, {key: each for key, each in getattr(self, name).items() if key in ids})
+        history.ids_by_person = {}
+        for trial in history.trials.values():
+            history.ids_by_person.setdefault(trial.person, []).append(trial.id)
+        return history
+
+    def answered(self, outcome: str, person: str | None = None) -> list[Trial]:
+        """The answers about that outcome, in the order given. An excluded person's count only for them."""
+        left_out = self.excluded - {person}
+        trials = [t for t in self.ended.values() if t.state == "answered" and t.person not in left_out]
         if self._heard is not None and outcome in self.spec.objectives:
             trials = [trial for trial in trials if trial.person in self._heard]
         if not self.spec.named:
@@ -125,6 +139,11 @@ class History:
                 self.claims[event["person"]] = event.get("digest", "")
             case "step":
                 self.steps[event["person"]] = (*self.steps.get(event["person"], ()), event)
+                if event["step"] in ("exclude", "include"):
+                    others = self.excluded - {event["person"]}
+                    self.excluded = others | {event["person"]} if event["step"] == "exclude" else others
+            case "protocol":
+                self.protocol = event["keys"]
             case "simulator":
                 self.simulator = event
             case "erased":
@@ -158,7 +177,8 @@ class History:
                 lost.append(name)
         return kept, lost
 
-    def _trial(self, trial_id: int, event: Event) -> Trial:
+    def question(self, trial_id: int, event: Event) -> Trial:
+        """The pending trial that these facts describe."""
         feedback = feedback_from(event["feedback"]) if "feedback" in event else self.spec.feedback
         return Trial(
             trial_id,
@@ -171,7 +191,7 @@ class History:
         )
 
     def _begin(self, event: Event) -> None:
-        trial = self._trial(event["id"], event)
+        trial = self.question(event["id"], event)
         self.trials[trial.id] = self.pending[trial.id] = trial
         self.last_id = trial.id
         self.ids_by_person.setdefault(trial.person, []).append(trial.id)
@@ -212,7 +232,7 @@ class History:
 
     def _source(self, study: Mapping[str, Any]) -> SourceTask:
         trials = [
-            amended(self._trial(0, each), state="answered", answer=each["answer"], sd=each.get("sd"))
+            amended(self.question(0, each), state="answered", answer=each["answer"], sd=each.get("sd"))
             for each in study["trials"]
         ]
         return SourceTask(study["sign"], trials, study.get("outcome"))

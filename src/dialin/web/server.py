@@ -7,11 +7,12 @@ import os
 import re
 import socket
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import fields
 from html import escape
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 
@@ -23,7 +24,7 @@ from dialin.study import Study
 from dialin.web.app import create_app
 from dialin.web.common.guards import LOOPBACK
 from dialin.web.listening import DEFAULT_HOST, DEFAULT_PORT, listen, own_root, public_root
-from dialin.web.participant.page import Page
+from dialin.web.participant.page import KEYS
 from dialin.web.participant.rendering import pyplot_off_screen
 from dialin.web.served import Served, ServedStudy, from_file
 
@@ -87,12 +88,23 @@ class Server:
 
     def run_workers(self, workers: int, files: Sequence[str], storage: str | None) -> None:
         """Answer in several processes, each of which opens the files for itself."""
+        folder = tempfile.TemporaryDirectory(
+            ignore_cleanup_errors=True
+        )  # for walk-throughs, which they share
         os.environ[_WORKER_SETTINGS] = json.dumps(
-            [files, storage, self._hosts, self._public, [each.tokens.passing for each in self.served]]
+            [
+                files,
+                storage,
+                self._hosts,
+                self._public,
+                [each.tokens.passing for each in self.served],
+                folder.name,
+            ]
         )
         self._uvicorn.listener.close()  # uvicorn shares one of its own between the workers
         app = f"{__name__}:worker_app"
-        uvicorn.run(app, factory=True, host=self._host, port=self.port, workers=workers, **_UVICORN)
+        with folder:
+            uvicorn.run(app, factory=True, host=self._host, port=self.port, workers=workers, **_UVICORN)
 
     def start(self) -> Self:
         """Answer in the background until `stop`."""
@@ -180,10 +192,12 @@ class Server:
 
 
 def worker_app() -> FastAPI:
-    files, storage, hosts, url, passing = json.loads(os.environ[_WORKER_SETTINGS])
+    files, storage, hosts, url, passing, folder = json.loads(os.environ[_WORKER_SETTINGS])
     served = [from_file(file, storage) for file in files]
     for each, token in zip(served, passing):
         each.tokens.passing = token
+        if isinstance(each, ServedStudy):
+            each.rehearsal_storage = Path(folder, "walk-through.db")
     return create_app(served, hosts, url)
 
 
@@ -198,7 +212,7 @@ def serve_study(
     block: bool | None = None,
     **page: Any,
 ) -> Server:
-    table("serve", page, ["host", "port", "url", "token", "block", *(field.name for field in fields(Page))])
+    table("serve", page, ["host", "port", "url", "token", "block", *KEYS])
     blocks = not _is_interactive() if block is None else flag("block", block)
     server = Server([ServedStudy(study, page | {"preview": preview}, token=token)], host, port, url)
     if not blocks:

@@ -1,7 +1,6 @@
 """What connects an A/B test to the owner's site: the origins that may call it, and the script to paste."""
 
 import json
-import re
 from base64 import b64encode
 from collections.abc import Mapping
 from hashlib import sha256
@@ -9,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlsplit
 
-from dialin.errors import Invalid, label, listed, shown, table
+from dialin.errors import label, table
+from dialin.web.common.origins import origins_from
 
 if TYPE_CHECKING:
     from dialin.bandit import Bandit
@@ -34,17 +34,4 @@ def checked_page(page: Mapping[str, Any] | None) -> tuple[str | None, frozenset[
     keys = table("[page]", page or {}, ["title", "origins"])
     origins = keys.get("origins", [])
     title = label("title", keys["title"]) if "title" in keys else None
-    return title, frozenset(
-        map(_origin, [origins] if isinstance(origins, str) else listed("origins", origins))
-    )
-
-
-def _origin(written: object) -> str:
-    """As a browser sends it: in lower case, with no path and no default port."""
-    origin = written.strip().lower().removesuffix("/") if isinstance(written, str) else ""
-    if not re.fullmatch(r"\*|https?://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d+)?", origin):
-        raise Invalid(
-            f'Each of origins must be a site with no path, like "https://shop.example", or "*" for any; '
-            f"got {shown(written)}."
-        )
-    return origin.removesuffix(":443" if origin.startswith("https") else ":80")
+    return title, origins_from(origins)

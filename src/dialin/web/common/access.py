@@ -68,6 +68,11 @@ def allow(kind: type[S], *roles: Role) -> Callable[..., Awaitable[Access[S]]]:
             raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
         if caller.role not in ("owner", *roles):
             raise forbidden(f"This needs the owner's token; got one for a {caller.role}.")
+        is_abroad = getattr(request.state, "is_from_another_site", False)
+        if is_abroad and caller.role == "owner" and not served.is_owned_across_sites:
+            raise forbidden(
+                "Another site's page may act only as a participant. Keep the owner's token out of it."
+            )
         if caller.role in ("participant", "invitation"):
             request.app.state.limiters[caller.role].count((name, caller.person or address))
         request.state.is_owner = caller.role == "owner"

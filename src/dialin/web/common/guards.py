@@ -53,6 +53,7 @@ class Guard:
             self._check_host(headers.get("host", ""))
             if origin := self._other_origin(scope["path"], headers):
                 added |= {"Access-Control-Allow-Origin": origin, "Vary": "Origin"}
+                scope.setdefault("state", {})["is_from_another_site"] = True
                 if scope["method"] == "OPTIONS":
                     app = Response(status_code=204, headers=_PREFLIGHT)
             if scope["method"] in ("POST", "PUT", "PATCH", "DELETE") and scope["path"] != UPLOADS:
@@ -90,7 +91,9 @@ class Guard:
         served = self._registry.get((parts[2], parts[3])) if len(parts) > 3 else None
         if served is None or served.origins.isdisjoint({origin, "*"}):
             advice = "Behind a proxy, give its public address with --url."
-            raise HTTPException(403, f"Pages from {shown(origin)} may not call this. {advice}")
+            raise HTTPException(
+                403, f"Pages from {shown(origin)} may not call this: [page] origins lacks it. {advice}"
+            )
         return origin
 
 

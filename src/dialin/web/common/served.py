@@ -17,6 +17,8 @@ class Served:
     section: str
     # Other sites whose pages may call this one's API, like "https://shop.example". "*" is any.
     origins: frozenset[str] = frozenset()
+    # Whether those pages may use the owner's token too.
+    is_owned_across_sites = True
 
     def __init__(self, name: str, storage: Storage | None, token: str | None) -> None:
         if "/" in name or name in (".", ".."):

@@ -42,7 +42,8 @@ async def dashboard_page() -> Response:
 @router.get(f"{_STUDY}/dashboard/pulse")
 def pulse(served: OwnedStudy, analyst: TheAnalyst) -> Json:
     """The study's version, and how many seconds a dashboard should let pass before it refreshes."""
-    words = {"title": served.page.title or served.name, "aim": display.aim(served.study.spec)}
+    words: dict[str, Any] = {"title": served.page.title or served.name, "aim": display.aim(served.study.spec)}
+    words["has_stages"] = bool(served.protocol.stages)
     return Json(words | {"version": served.study.version, "wait": round(analyst.wait, 2)})
 
 
@@ -83,8 +84,11 @@ async def plot(
 
 
 @router.get(f"{_STUDY}/export", response_class=Response)
-async def export(served: OwnedStudy, analyst: TheAnalyst) -> Response:
-    """Every trial, as CSV."""
+async def export(served: OwnedStudy, analyst: TheAnalyst, table: str = "") -> Response:
+    """Every trial, as CSV; or the tidy `table` of "trials" or "people", or their "codebook"."""
+    if table:
+        content = await analyst.panel(served.study, "table", which=table)
+        return _file(content, "text/csv", f"{served.name}-{table}.csv")
     return _file(await analyst.panel(served.study, "csv"), "text/csv", f"{served.name}.csv")
 
 

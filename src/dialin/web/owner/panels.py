@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 from dialin import display
+from dialin.evaluation import tidy_table
 from dialin.plots import document, plot, summary
 from dialin.study import Study
-from dialin.tables.writing import csv_text, for_excel
+from dialin.tables.writing import csv_text, delimited, for_excel
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ def _outcomes(study: Study) -> list[str]:
     return list(study.spec.signs) if study.spec.named else []
 
 
-def _page(items: Sequence[T], number: int, size: int, row: Callable[[T], Any]) -> dict[str, Any]:
+def one_page(items: Sequence[T], number: int, size: int, row: Callable[[T], Any]) -> dict[str, Any]:
     number = min(number, max(len(items) - 1, 0) // size)
     rows = [row(item) for item in items[number * size : (number + 1) * size]]
     return {"page": number, "first": number * size, "total": len(items), "rows": rows}
@@ -43,7 +44,7 @@ def people(study: Study, page: int) -> dict[str, Any]:
     def row(person: str) -> dict[str, Any]:
         return summary.activity(everyone[person]) | {"person": person, "best": summary.best(study, person)}
 
-    return _page(list(everyone), page, PEOPLE_A_PAGE, row) | {"parameters": study.space.names}
+    return one_page(list(everyone), page, PEOPLE_A_PAGE, row) | {"parameters": study.space.names}
 
 
 def trials(study: Study, person: str | None, page: int) -> dict[str, Any]:
@@ -61,7 +62,7 @@ def trials(study: Study, person: str | None, page: int) -> dict[str, Any]:
 
     size = max(TRIALS_A_PAGE * 2 // max(spec.feedback.size, 2), 3)
     names = {"parameters": space.names, "outcomes": _outcomes(study), "results": summary.answer_columns(spec)}
-    return _page(found[::-1], page, size, row) | names
+    return one_page(found[::-1], page, size, row) | names
 
 
 def figure(study: Study, kind: str, **options: Any) -> dict[str, Any]:
@@ -78,6 +79,10 @@ def figure(study: Study, kind: str, **options: Any) -> dict[str, Any]:
 
 def csv(study: Study) -> bytes:
     return for_excel(csv_text(study))
+
+
+def table(study: Study, which: str) -> bytes:
+    return for_excel(delimited(tidy_table(study, which)))
 
 
 def report(study: Study) -> bytes:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 
 from dialin.errors import Invalid, shown
 from dialin.protocol import Participation
+from dialin.protocol.participation import as_shown
 from dialin.records import Trial
 from dialin.web.common import shapes
 from dialin.web.common.access import forbidden
@@ -31,6 +32,14 @@ def _trial(access: AsParticipant, trial_id: int) -> Trial:
     return (_participation(access) or access.served.study).trial(trial_id)
 
 
+def _as_json(access: AsParticipant, trial: Trial) -> dict[str, Any]:
+    return as_shown(trial) if access.caller.person else trial.to_json()
+
+
+def _one(access: AsParticipant, trial: Trial) -> Json:
+    return Json(_as_json(access, trial))
+
+
 def _all(records: Any) -> Json:
     return Json([each.to_json() for each in records])
 
@@ -47,7 +56,7 @@ def ask(access: AsParticipant, body: shapes.Ask) -> Json:
     """The next question. A named person gets their pending trial back. Open to participants."""
     whose(access, body.person)
     who = _participation(access, body, "person")
-    return Json((who.ask() if who else access.served.study.ask(**body.given())).to_json())
+    return _one(access, who.ask() if who else access.served.study.ask(**body.given()))
 
 
 @router.post("/ask-many", response_model=list[shapes.Trial])
@@ -60,13 +69,15 @@ def ask_many(served: OwnedStudy, body: shapes.AskMany) -> Json:
 def trials(access: AsParticipant, person: str = "") -> Json:
     """Every trial, or one person's. A participant gets their own."""
     study, name = access.served.study, whose(access, person or None)
-    return _all(study.trials if name is None else study.trials_of(name))
+    return Json(
+        [_as_json(access, each) for each in (study.trials if name is None else study.trials_of(name))]
+    )
 
 
 @router.get("/trials/{trial_id}", response_model=shapes.Trial)
 def trial(access: AsParticipant, trial_id: int) -> Json:
     """One trial. Open to its participant."""
-    return Json(_trial(access, trial_id).to_json())
+    return _one(access, _trial(access, trial_id))
 
 
 @router.get("/trials/{trial_id}/line", response_model=list[dict[str, Any]])
@@ -77,9 +88,11 @@ def line(
     v: Annotated[
         float | None, Query(description="For a plane: how far down the line is, from 0 to 1.")
     ] = None,
+    person: str = "",
 ) -> Json:
     """The settings along a slider, or across a plane, at 0, 1/steps, ... 1. Open to its participant."""
-    span, places = _trial(access, trial_id), (step / steps for step in range(steps + 1))
+    span = participation(access, person).trial(trial_id) if person else _trial(access, trial_id)
+    places = (step / steps for step in range(steps + 1))
     return Json([span.at(u if v is None else (u, v)) for u in places])
 
 
@@ -87,7 +100,7 @@ def line(
 def answer(access: AsParticipant, trial_id: int, body: shapes.Tell) -> Json:
     """Record the answer; the same one again is harmless. A participant may give `answer` and `tags`."""
     if who := _participation(access, body, "answer", "tags"):
-        return Json(who.answer(trial_id, body.answer, body.tags).to_json())
+        return _one(access, who.answer(trial_id, body.answer, body.tags))
     checked = _trial(access, trial_id).feedback.check_labelled(body.answer)
     return Json(access.served.study.tell(trial_id, checked, **body.given("answer")).to_json())
 
@@ -95,7 +108,7 @@ def answer(access: AsParticipant, trial_id: int, body: shapes.Tell) -> Json:
 @router.post("/trials/{trial_id}/skip", response_model=shapes.Trial)
 def skip(access: AsParticipant, trial_id: int) -> Json:
     """No answer. The search learns nothing. Open to its participant."""
-    return Json((_participation(access) or access.served.study).skip(trial_id).to_json())
+    return _one(access, (_participation(access) or access.served.study).skip(trial_id))
 
 
 @router.post("/trials/{trial_id}/fail", response_model=shapes.Trial)
@@ -152,7 +165,7 @@ def undo(access: AsParticipant, body: shapes.Undo) -> Json:
         raise Invalid("trial goes with a person. To change any trial's answer, use correct.")
     who = participation(access, person)
     if access.caller.person or body.trial is None:
-        return Json(who.undo(body.trial).to_json())
+        return _one(access, who.undo(body.trial))
     return Json(who.reopen(who.trial(body.trial), who.trials).to_json())
 
 
@@ -189,7 +202,8 @@ def best(
         raise Invalid(f'fixed must be JSON, like {{"slope": 5}}; got {shown(fixed)}.') from None
     if access.caller.person and not access.served.page.show_best:
         raise forbidden("This study does not show participants their best.")
-    return Json(access.served.study.best(whose(access, person or None), pinned).to_json())
+    name, who = whose(access, person or None), _participation(access)
+    return Json((who.best(pinned) if who else access.served.study.best(name, pinned)).to_json())
 
 
 @router.get("/pareto", response_model=list[shapes.Estimate])

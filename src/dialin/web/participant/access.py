@@ -5,12 +5,14 @@ from typing import Annotated
 
 from fastapi import Depends
 
-from dialin.protocol import Participation, Withdrawn, enrolment
+from dialin.protocol import Participation, Withdrawn, enrolment, participation_of
 from dialin.records.facts import name_or_none
 from dialin.web.common.access import Access, allow, forbidden, owned
 from dialin.web.participant.served import ServedStudy
 
 StudyAccess = Access[ServedStudy]
+# The ticket of the token with which the owner walks through the study as a participant.
+REHEARSAL = "rehearsal"
 
 
 def _is_alive(access: StudyAccess) -> bool:
@@ -19,6 +21,8 @@ def _is_alive(access: StudyAccess) -> bool:
 
 
 def _participant(access: Annotated[StudyAccess, Depends(allow(ServedStudy, "participant"))]) -> StudyAccess:
+    if access.caller.ticket == REHEARSAL:
+        return Access(access.served.rehearsal, access.caller)
     if not _is_alive(access):
         raise Withdrawn
     return access
@@ -27,6 +31,8 @@ def _participant(access: Annotated[StudyAccess, Depends(allow(ServedStudy, "part
 def _invited(
     access: Annotated[StudyAccess, Depends(allow(ServedStudy, "participant", "invitation"))],
 ) -> StudyAccess:
+    if access.caller.ticket == REHEARSAL:
+        return _participant(access)
     if _is_alive(access):
         return access
     if access.caller.ticket:
@@ -52,4 +58,5 @@ def whose(access: StudyAccess, person: object) -> str | None:
 def participation(access: StudyAccess, person: object = None) -> Participation:
     """That of the person meant."""
     name, served = whose(access, person) or enrolment.OWNER, access.served
-    return Participation(served.study, served.page.protocol, name, access.caller.ticket)
+    ticket = None if access.caller.ticket == REHEARSAL else access.caller.ticket
+    return participation_of(served.study, served.protocol, name, ticket)

@@ -14,7 +14,7 @@ from dialin.web.common import shapes
 from dialin.web.common.media import file_reply
 from dialin.web.common.replies import STATIC
 from dialin.web.common.tokens import same
-from dialin.web.participant.access import AsParticipant
+from dialin.web.participant.access import REHEARSAL, AsParticipant
 from dialin.web.participant.served import ServedStudy
 
 router = APIRouter(tags=["participants"], responses=shapes.REFUSALS)
@@ -64,7 +64,7 @@ async def render(access: AsParticipant, body: Render) -> Response:
         rendered = await asyncio.wrap_future(renderer.submit(params))
     except (Exception, SystemExit) as error:
         logging.getLogger("dialin").exception("The preview failed for %s", params)
-        is_owner = access.caller.role == "owner"
+        is_owner = access.caller.role == "owner" or access.caller.ticket == REHEARSAL
         raise Invalid(
             f"{type(error).__name__}: {error}" if is_owner else "The server's log says why."
         ) from None

@@ -1,12 +1,16 @@
-"""The `[page]` table of a study file, checked."""
+"""The `[page]` table of a study file, checked. Its keys for the protocol are checked there."""
 
-from dataclasses import dataclass, fields
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any
 
-from dialin.errors import Invalid, finite, flag, label, listed, shown, table, whole
-from dialin.protocol import Protocol
-
-MAX_TEXT, MAX_QUESTIONS = 50_000, 2000
+from dialin.errors import Invalid, finite, flag, label, shown, table
+from dialin.protocol import protocol
+from dialin.protocol.forms import ends_of, text_of
+from dialin.web.common.origins import origins_from
+from dialin.web.common.replies import STATIC
 
 
 @dataclass(frozen=True)
@@ -18,39 +22,60 @@ class Page:
     preview: Any = None
     # How long a Python preview may take.
     preview_seconds: float = 15
-    consent: str | None = None
-    questions: int | None = None
     person_from: str | None = None
-    completion_code: str | None = None
     # For participants. The owner always has them.
     controls: bool = False
     show_best: bool = True
-
-    @property
-    def protocol(self) -> Protocol:
-        return Protocol(self.consent, self.questions, self.completion_code)
+    language: str = "en"
+    # What to show in place of the page's own words.
+    words: Mapping[str, str] = field(default_factory=dict)
+    origins: frozenset[str] = frozenset()
 
     @classmethod
     def from_keys(cls, written: object) -> "Page":
-        given = table("[page]", written or {}, [field.name for field in fields(cls)])
-        keys = {name: value for name, value in given.items() if value is not None}
-        for name in keys.keys() & {"title", "person_from", "completion_code"}:
-            label(name, keys[name])
-        for name in keys.keys() & {"question", "consent"}:
-            if not isinstance(keys[name], str) or not 0 < len(keys[name]) <= MAX_TEXT:
-                raise Invalid(f"{name} must be text, 1 to {MAX_TEXT:,} characters; got {shown(keys[name])}.")
-        for name in keys.keys() & {"controls", "show_best"}:
-            flag(name, keys[name])
-        if finite("preview_seconds", keys.get("preview_seconds", 1)) <= 0:
-            raise Invalid(f"preview_seconds must be above 0; got {keys['preview_seconds']}.")
-        if "questions" in keys:
-            keys["questions"] = whole("questions", keys["questions"], 1, MAX_QUESTIONS)
-        elif "completion_code" in keys:
-            raise Invalid("completion_code is shown after the last question; set questions too.")
-        if "ends" in keys:
-            keys["ends"] = [label("Each of ends", end) for end in listed("ends", keys["ends"])]
-            if len(keys["ends"]) != 2:
-                raise Invalid(
-                    f'ends must be two labels, like ["Awful", "Lovely"]; got {shown(keys["ends"])}.'
-                )
-        return cls(**keys)
+        given = table("[page]", written or {}, KEYS)
+        own = {name: value for name, value in given.items() if value is not None and name in _CHECKS}
+        return cls(**{name: _CHECKS[name](name, value) for name, value in own.items()})
+
+
+KEYS = [*(each.name for each in fields(Page)), *protocol.KEYS]
+
+
+@cache
+def own_words() -> list[str]:
+    """Every text that the page can show, in English. Its scripts mark each as t("...")."""
+    scripts = (path.read_text(encoding="utf-8") for path in sorted(STATIC.rglob("*.js")))
+    return sorted({text for script in scripts for text in re.findall(r'\bt\("([^"]+)"', script)} - {"..."})
+
+
+def _words(key: str, written: object) -> dict[str, str]:
+    words = {own: label(own, new) for own, new in table(f"[page.{key}]", written, own_words()).items()}
+    for own, new in words.items():
+        if unknown := set(re.findall(r"\{\w+\}", new)) - set(re.findall(r"\{\w+\}", own)):
+            raise Invalid(f"The words for {shown(own)} have {min(unknown)}, which nothing fills in.")
+    return words
+
+
+def _seconds(key: str, written: object) -> float:
+    if (seconds := finite(key, written)) <= 0:
+        raise Invalid(f"{key} must be above 0; got {seconds:g}.")
+    return seconds
+
+
+def _language(key: str, written: object) -> str:
+    if not isinstance(written, str) or not re.fullmatch(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*", written):
+        raise Invalid(f'{key} must be a tag like "de" or "pt-BR"; got {shown(written)}.')
+    return written
+
+
+_CHECKS: dict[str, Any] = {
+    **dict.fromkeys(["title", "person_from"], label),
+    **dict.fromkeys(["controls", "show_best"], flag),
+    "question": text_of,
+    "ends": ends_of,
+    "preview": lambda _, written: written,
+    "preview_seconds": _seconds,
+    "language": _language,
+    "words": _words,
+    "origins": lambda _, written: origins_from(written),
+}

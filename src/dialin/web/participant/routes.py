@@ -1,67 +1,41 @@
 """The page on which a person answers, and the calls that it makes."""
 
 import contextlib
-from typing import Annotated, Any, Literal
+from typing import Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Request, Response
-from pydantic import Field
 
 from dialin.errors import Conflict, Exhausted, Invalid, NotFound, label, shown
-from dialin.protocol import Participation, controls, enrolment
+from dialin.protocol import Participation, StagedParticipation, controls, enrolment
+from dialin.protocol.steps import assignment
 from dialin.web.common import shapes
 from dialin.web.common.access import forbidden
 from dialin.web.common.guards import POLICY
 from dialin.web.common.replies import Json, page, refusal_of, root_of
-from dialin.web.participant.access import AsInvited, AsParticipant, OwnedStudy, participation, whose
+from dialin.web.participant.access import (
+    REHEARSAL,
+    AsInvited,
+    AsParticipant,
+    OwnedStudy,
+    participation,
+)
+from dialin.web.participant.bodies import (
+    Adopt,
+    Answer,
+    Consent,
+    Continue,
+    Join,
+    Mark,
+    Narrow,
+    Rehearse,
+    Step,
+    Turn,
+)
 from dialin.web.participant.prose import formatted
+from dialin.web.participant.served import ServedStudy
 
 router = APIRouter(tags=["participants"], responses=shapes.REFUSALS)
-Key = Annotated[str, Field(min_length=16, max_length=200, description="Random text, made by the caller.")]
-
-
-class Join(shapes.Body):
-    key: Key
-    person: str | None = Field(None, description="The value of the `person_from` parameter.")
-    consent: bool = False
-    resume: bool = Field(False, description="Only look: `token` is null unless this key has joined.")
-
-
-class Step(shapes.Body):
-    key: Key | None = Field(None, description="With one, a repeat is harmless even after an undo.")
-
-
-class Consent(Step):
-    do: Literal["consent"]
-
-
-class Answer(Step):
-    do: Literal["answer"]
-    trial: int
-    answer: shapes.Answer
-    seconds: float | None = Field(None, ge=0, description="From the options being drawn to the answer.")
-
-
-class Mark(Step):
-    do: Literal["skip", "fail", "undo"]
-    trial: int
-
-
-class Narrow(Step):
-    do: Literal["narrow"]
-    name: str
-    low: shapes.End
-    high: shapes.End
-
-
-class Adopt(Step):
-    do: Literal["adopt"]
-    params: dict[str, Any]
-    key: Key
-
-
-class Turn(shapes.Whose):
-    step: Consent | Answer | Mark | Narrow | Adopt | None = Field(None, discriminator="do")
 
 
 @router.get("/studies/{name}/", include_in_schema=False)
@@ -74,10 +48,13 @@ async def answer_page() -> Response:
 def describe_page(access: AsInvited, person: str = "") -> Json:
     """What the page needs to draw itself. An invitation gets only the words before joining."""
     served, role = access.served, access.caller.role
-    assets = f"../../previews/{quote(served.name)}/{served.preview_key}/"
-    words = {name: getattr(served.page, name) for name in ("person_from", "questions")}
-    words |= {"title": served.page.title or served.name, "consent": formatted(served.page.consent, assets)}
-    words |= {"role": role}
+    protocol = served.protocol
+    words = {name: getattr(served.page, name) for name in ("person_from", "language", "words")}
+    words |= {"title": served.page.title or served.name, "consent": _formatted(served, protocol.consent)}
+    words |= {"role": role, "questions": protocol.questions, "has_stages": bool(protocol.stages)}
+    if role == "owner" and protocol.stages and not person:
+        words["rehearsal"] = served.tokens.participant(enrolment.OWNER, REHEARSAL)
+        return Json(words | {"orders": protocol.orders})
     if role == "invitation":
         return Json(words | ({"person_from": None} if access.caller.person else {}))
     study, who = served.study, participation(access, person or None)
@@ -93,14 +70,21 @@ def describe_page(access: AsInvited, person: str = "") -> Json:
             "outbox": served.tokens.sign(f"outbox {who.person} {access.caller.ticket}"),
             "controls": has_controls,
             "favourites": controls.favourites(who) if has_controls else [],
+            "measures": protocol.measures,
             "options": spec.feedback.size,
             "show_best": role == "owner" or served.page.show_best,
             "feedback": spec.feedback.to_json(),
-            "outcomes": {name: name in needed for name in spec.signs} if spec.named else None,
+            "outcomes": {name: name in needed for name in spec.signs if name not in protocol.measures}
+            if spec.named
+            else None,
             "parameters": controls.parameters(who),
             "preview": {"kind": served.preview.kind, "url": served.preview.url, "key": served.preview_key},
         }
     )
+
+
+def _formatted(served: ServedStudy, text: str | None) -> str | None:
+    return formatted(text, f"../../previews/{quote(served.name)}/{served.preview_key}/")
 
 
 @router.post("/api/studies/{name}/join")
@@ -130,7 +114,7 @@ def join(access: AsInvited, body: Join) -> Json:
     if body.resume:
         ticket = enrolment.ticket_if_joined(served.study, person, proof)
     else:
-        ticket = enrolment.join(served.study, served.page.protocol, person, proof, body.consent)
+        ticket = enrolment.join(served.study, served.protocol, person, proof, body.consent)
     return Json(
         {"person": person, "token": None if ticket is None else served.tokens.participant(person, ticket)}
     )
@@ -152,10 +136,16 @@ def turn(access: AsParticipant, body: Turn) -> Json:
             has_controls = access.caller.role == "owner" or access.served.page.controls
             if step.do in ("fail", "narrow", "adopt") and not has_controls:
                 raise forbidden("This study does not give participants the controls.")
+            if isinstance(step, Rehearse) and access.caller.ticket != REHEARSAL:
+                raise forbidden("Only the owner's walk-through can do that.")
             _take(who, step)
         except (Invalid, NotFound, Conflict, Exhausted, HTTPException) as error:
             return refusal_of(error, refused=step.key)
-    return Json(who.state() | {"stored": step and step.key})
+    who.keep_parameters(body.parameters)
+    state = who.state()
+    if access.caller.ticket == REHEARSAL and (assigned := assignment(who.steps)):
+        state["order"] = who.protocol.orders.index(assigned["order"])
+    return Json(state | {"text": _formatted(access.served, state.get("text")), "stored": step and step.key})
 
 
 def _take(who: Participation, step: Step) -> None:
@@ -164,13 +154,23 @@ def _take(who: Participation, step: Step) -> None:
             who.consent(step.key)
         case Answer():
             tags = None if step.seconds is None else {"seconds": step.seconds}
-            who.answer(step.trial, step.answer, tags, step.key)
+            who.answer(step.trial, step.answer, tags, step.key, step.measured)
         case Mark():
             getattr(who, step.do)(step.trial, step.key)
         case Narrow():
             controls.narrow(who, step.name, step.low, step.high, step.key)
         case Adopt():
             controls.adopt(who, step.params, step.key)
+        case Continue() if isinstance(who, StagedParticipation):
+            who.go_on(step.stage, step.key, step.answers, step.params)
+        case Rehearse(do="leap") if isinstance(who, StagedParticipation):
+            who.leap(step.key)
+        case Rehearse() if isinstance(who, StagedParticipation):
+            with contextlib.suppress(NotFound):
+                who.study.forget(who.person)
+            who.assign(who.protocol.orders[step.order % len(who.protocol.orders)])
+        case _:
+            raise Invalid("This study has no stages.")
 
 
 @router.get("/api/studies/{name}/leader", response_model=shapes.Estimate | None)
@@ -178,7 +178,7 @@ def leader(access: AsParticipant, person: str = "") -> Json:
     """Like `best`, but null while there is none."""
     if access.caller.role == "owner" or access.served.page.show_best:
         with contextlib.suppress(NotFound):
-            return Json(access.served.study.best(whose(access, person or None) or enrolment.OWNER).to_json())
+            return Json(participation(access, person or None).best().to_json())
     return Json(None)
 
 

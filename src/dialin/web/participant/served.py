@@ -1,10 +1,13 @@
 """A study as it is served."""
 
+import copy
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dialin.protocol import enrolment
+from dialin.errors import Invalid
+from dialin.protocol import checking, enrolment, views
 from dialin.records.facts import name_or_none
 from dialin.study import Study
 from dialin.web.common.served import Served
@@ -17,6 +20,9 @@ if TYPE_CHECKING:
 
 class ServedStudy(Served):
     section = "studies"
+    is_owned_across_sites = False
+    # Where the owner's walk-through is kept, if not in this process's memory.
+    rehearsal_storage: Path | None = None
 
     def __init__(
         self,
@@ -29,12 +35,22 @@ class ServedStudy(Served):
         self.preview = preview_from(
             self.page.preview, folder, [*study.space.names, *study.space.vectors], self.page.preview_seconds
         )
+        self.protocol, self.origins = checking.install(study, page or {}), self.page.origins
+        if self.protocol.measures and self.preview.kind not in ("script", "page") and not self.origins:
+            raise Invalid("measures needs a .js or .html preview to report them, or a page in origins.")
         super().__init__(study.name, study.storage, token)
         self.preview_key = self.tokens.sign("preview")
         if not self.keyring.get("tickets"):
             if not self.tokens.is_new:
                 enrolment.carry_over(study)
             self.keyring.keep_first("tickets", "in the log")
+
+    @cached_property
+    def rehearsal(self) -> "ServedStudy":
+        """The same pages over a blank copy of the study, for the owner to walk through."""
+        other = copy.copy(self)
+        other.study = views.scratch(self.study, self.rehearsal_storage)
+        return other
 
     def token_for(self, person: object) -> str:
         """That person's token, or for None the invitation that everyone shares."""

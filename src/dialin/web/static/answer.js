@@ -1,6 +1,6 @@
 // The page on which a person answers. The server says which screen comes next, and each step goes through the outbox.
 
-import { connection } from "./api.js";
+import { connection, parameters } from "./api.js";
 import { openControls } from "./controls.js";
 import { el, fill } from "./dom.js";
 import { enter } from "./entry.js";
@@ -8,22 +8,25 @@ import { icon } from "./icons.js";
 import { outbox } from "./outbox.js";
 import { questionScreen, tool } from "./question.js";
 import { agreement, buttons, declined, main, muted, say, sheet } from "./sheets.js";
+import { STAGES } from "./stages.js";
+import { Store } from "./store.js";
 import { View } from "./view.js";
 import { t } from "./words.js";
 
 async function run(study) {
-  let sending = Promise.resolve();
+  let sending = Promise.resolve(), shown, cleanUp;
   study.view = (...details) => new View(study, ...details);
 
   const question = questionScreen(study, take);
   const count = el("span", { role: "status" });
   const bar = el("progress", { "aria-label": t("Progress"), hidden: true });
+  const order = study.orders && el("select", { "aria-label": "Conditions", hidden: study.orders.length < 2 }, study.orders.map((each) => el("option", {}, each.join(" → "))));
   const changeId = study.changeId && study.changeId();
   const adjust = el("button", { "aria-haspopup": "dialog", hidden: true, onclick() {
     openControls(study, question.starts(), take).catch((error) => say(error.message));
   } }, icon("adjust"), t("Adjust"));
   const send = outbox(connection, study, (isKeeping) => say(isKeeping
-    ? t("The server cannot be reached. Your answer is kept, and will be sent.") : t("The server cannot be reached. Trying again…")));
+    ? t("The server cannot be reached. Your answer is kept, and will be sent.") : t("The server cannot be reached. Trying again…")), parameters);
 
   /** Steps go one at a time. Gives the server's complaint, if it has one. */
   function take(step) {
@@ -43,20 +46,50 @@ async function run(study) {
     else declined((await send()).state.screen !== "consent");
   }
 
-  function show(state) {
-    const { screen, answered, questions: total } = state;
-    const progress = total ? t("Question {n} of {total}", { n: answered + 1, total }) : t("Question {n}", { n: answered + 1 });
-    fill(count, screen === "question" ? progress : screen !== "consent" && t("{n} answered", { n: answered }));
-    Object.assign(bar, { hidden: !total, max: total ?? 1, value: answered });
-    adjust.hidden = !study.controls || !["question", "halted"].includes(screen);
-    if (changeId) changeId.hidden = answered > 0;
-    if (screen === "consent") consent().catch(giveUp);
-    else return question.show(state);
+  /** It is drawn once, so that a refusal leaves what was typed. */
+  function showStage(state) {
+    const store = new Store(connection.base, "sessionStorage"), label = `draft ${study.outbox} ${state.stage}`;
+    const draft = { get: () => (study.orders ? null : store.get(label)), set: (value) => store.set(label, value) };
+    let isSending = false;
+    async function goOn(result) {
+      if (isSending) return;
+      isSending = true;
+      if (!(await take({ do: "continue", stage: state.stage, ...result }))) draft.set(null);
+      isSending = false;
+    }
+    cleanUp = STAGES[state.screen](study, state, goOn, draft);
+    main.dataset.stage = state.stage ?? "end";
   }
 
+  async function show(state) {
+    const { screen, answered, questions: total, stage, stages } = state;
+    const isStage = study.has_stages && Object.hasOwn(STAGES, screen), before = shown;
+    const progress = total ? t("Question {n} of {total}", { n: answered + 1, total }) : t("Question {n}", { n: answered + 1 });
+    fill(count, screen === "question" ? progress : screen !== "consent" && !isStage && t("{n} answered", { n: answered }));
+    const share = stages ? (stage - 1 + (total ? answered / total : 0)) / stages : screen === "end" ? 1 : total && answered / total;
+    Object.assign(bar, { hidden: !(total || stages), value: share || 0 });
+    if (order) order.selectedIndex = state.order ?? 0;
+    adjust.hidden = !study.controls || !state.is_tuning;
+    if (changeId) changeId.hidden = answered > 0 || stage > 1 || screen === "end";
+    shown = isStage ? `${screen} ${stage}` : null;
+    if (shown && shown === before) return void (main.ariaBusy = false);
+    cleanUp?.();
+    cleanUp = null;
+    delete main.dataset.stage;
+    if (!isStage && screen !== "consent") return question.show(state);
+    await question.leave();
+    if (isStage) showStage(state);
+    else consent().catch(giveUp);
+  }
+
+  if (order) {
+    main.before(el("aside", { class: "rehearsal", "aria-label": "Walk-through" }, el("span", {}, "A walk-through: nothing is kept."), order,
+      el("button", { onclick: () => take({ do: "restart", order: order.selectedIndex }).then(() => location.reload()) }, "Start again"),
+      el("button", { onclick: () => take({ do: "leap" }) }, "Next stage"), el("a", { href: "dashboard" }, "Dashboard")));
+  }
   document.querySelector(".topbar").append(...[
     el("div", { class: "progress muted" }, count, bar),
-    study.controls && study.newVisitor && !study.questions && tool(t("New visitor"), "person", null, study.newVisitor),
+    study.controls && study.newVisitor && !study.questions && !study.has_stages && tool(t("New visitor"), "person", null, study.newVisitor),
     study.role === "owner" && el("a", { class: "button quiet", href: "dashboard" }, icon("chart"), el("span", {}, "Dashboard")),
     adjust,
   ].filter(Boolean));

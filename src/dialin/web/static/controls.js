@@ -86,7 +86,7 @@ function parameterRow(parameter, first, change, narrow) {
 }
 
 /** A control for each parameter, which `view` follows. `begin(params)` sets them; what it lacks starts in the middle. */
-export function sliders(parameters, view, narrow) {
+export function sliders(parameters, view, narrow, fixed = []) {
   const element = el("div", { class: "parameters" });
   let values;
   const exists = ({ when = {} }) => Object.entries(when).every(([other, allowed]) => (
@@ -94,7 +94,7 @@ export function sliders(parameters, view, narrow) {
   const params = () => folded(parameters.filter(exists), values);
 
   function redraw(replay) {
-    parameters.forEach((each, index) => { element.children[index].hidden = !exists(each); });
+    parameters.forEach((each, index) => { element.children[index].hidden = !exists(each) || fixed.includes(each.name); });
     view.show(params(), replay);
   }
 

@@ -18,6 +18,9 @@ export function copyButton(text, label, content) {
   return button;
 }
 
+export const codeCard = (code) => el("div", { class: "code card" },
+  el("span", { class: "muted" }, t("Your completion code")), el("strong", {}, code), copyButton(t("Copy"), t("Copy the code"), () => code));
+
 export const copyButtons = (study, params) => el("div", { class: "copies" },
   copyButton("JSON", t("Copy as JSON"), () => JSON.stringify(params(), null, 2)),
   copyButton("CSS", t("Copy as CSS"), () => asCss(study, params())));

@@ -39,9 +39,17 @@ export function correct(trial, kind, outcomes) {
 
 export function forget(person, answers) {
   open(`Forget ${person}?`,
-    el("p", {}, `This erases their ${answers === 1 ? "answer" : `${answers} answers`} and all else about them. It cannot be undone.`),
+    el("p", {}, `This erases their ${answers === 1 ? "answer" : `${answers ?? "own"} answers`} and all else about them. It cannot be undone.`),
     el("button", { class: "primary danger" }, "Erase for good"),
     () => api("forget", { body: { person } }));
+}
+
+export function exclude(person) {
+  const reason = el("input", { maxlength: 200 });
+  open(`Exclude ${person}?`,
+    [el("p", {}, "They leave the comparison and everyone else's model. Nothing is erased, and it can be taken back."), el("label", {}, "Reason", reason)],
+    el("button", { class: "primary" }, "Exclude"),
+    () => api("exclude", { body: { person, reason: reason.value.trim() || null } }));
 }
 
 export function invite(link) {

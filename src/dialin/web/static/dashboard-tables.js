@@ -19,14 +19,14 @@ setInterval(() => {
   for (const time of document.querySelectorAll("time")) time.textContent = since(time.dateTime);
 }, 20_000);
 
-const cell = (content, attributes = {}) => el("td", { title: content?.length > 24 && content, ...attributes }, content);
-const head = (names) => el("thead", {}, el("tr", {},
+export const cell = (content, attributes = {}) => el("td", { title: content?.length > 24 && content, ...attributes }, content);
+export const head = (names) => el("thead", {}, el("tr", {},
   names.map((name) => el("th", { scope: "col", title: name.length > 24 && name }, name)),
   el("th", { scope: "col", class: "act" }, el("span", { class: "visually-hidden" }, "Change"))));
-const action = (words, label, onclick) => el("button", { class: "quiet", "aria-label": label, onclick }, words);
+export const action = (words, label, onclick) => el("button", { class: "quiet", "aria-label": label, onclick }, words);
 
 /** A table that comes a page at a time. The focus stays on its button when the rows are replaced. */
-function paged(section, path, filter, table) {
+export function paged(section, path, filter, table, more = () => ({})) {
   const what = section.id;
   let page = 0, filtered;
   const turn = (label, words, step) => el("button", { "aria-label": `${label} ${what}`, onclick() {
@@ -40,7 +40,7 @@ function paged(section, path, filter, table) {
 
   const query = () => {
     if (filtered !== (filtered = filter())) page = 0;
-    return { page, person: filtered };
+    return { page, person: filtered, ...more() };
   };
   panel(holder, path, query, async (reply) => {
     const parts = await table(reply);

@@ -4,6 +4,7 @@ import { api, name, request, token } from "./api.js";
 import { copyButton } from "./copying.js";
 import { invite } from "./dashboard-dialogs.js";
 import { panel, problem, refresh, start } from "./dashboard-live.js";
+import { participantsTable } from "./dashboard-participants.js";
 import { ago, peopleTable, trialsTable } from "./dashboard-tables.js";
 import { byId, dark, el, fill, save } from "./dom.js";
 import { pointable } from "./pointing.js";
@@ -118,6 +119,7 @@ panel(null, "dashboard/overview", () => ({ person: person.value }), showOverview
 KINDS.forEach(figure);
 const sliders = whatIf(byId("what-if"), { whose: () => person.value, onadded: () => refresh(true), onproblem: problem });
 panel(byId("what-if"), "dashboard/sliders", () => ({ person: person.value }), sliders.update);
+participantsTable(byId("participants"));
 peopleTable(byId("people"), showPerson);
 trialsTable(byId("trials"), () => person.value);
 download("export", "csv");
@@ -125,7 +127,9 @@ download("report", "html");
 byId("answer").href = `./#token=${encodeURIComponent(token)}`;
 byId("invite").addEventListener("click", () => api("links", { body: {} }).then(({ link }) => invite(link), problem));
 dark.addEventListener("change", () => refresh());
-start(({ title, aim }) => {
+start(({ title, aim, has_stages: hasStages }) => {
+  byId("participants").hidden = !hasStages;
+  if (hasStages) byId("answer").textContent = "Walk through";
   if (byId("title").textContent === title && byId("aim").textContent === aim) return;
   byId("title").textContent = title;
   byId("aim").textContent = aim;

@@ -4,7 +4,7 @@ import { api, connection, parameters, showAddress, token } from "./api.js";
 import { patiently } from "./connection.js";
 import { el } from "./dom.js";
 import { invited } from "./joining.js";
-import { agreement, confirmed, declined, muted, say, sheet } from "./sheets.js";
+import { agreement, confirmed, declined, main, muted, say, sheet } from "./sheets.js";
 import { t, useWords } from "./words.js";
 
 const call = (request) => patiently(request, () => say(t("The server cannot be reached. Trying again…"))).finally(() => say(null));
@@ -59,6 +59,12 @@ export async function enter() {
   const words = await describe();
   useWords(words.words);
   document.title = document.querySelector("#title").textContent = words.title;
+  document.documentElement.lang = words.language;
+  main.dir = "auto";
+  if (words.rehearsal) {
+    connection.token = words.rehearsal;
+    return { ...(await describe()), orders: words.orders };
+  }
   if (words.role !== "invitation") return words;
   const offers = await join(words);
   return { ...(await describe()), ...offers };

@@ -26,6 +26,19 @@ window.cancelAnimationFrame = (id) => {
 
 const address = new URL(file, location.href), isShader = /\.(frag|glsl)$/i.test(file);
 const script = file && (isShader ? import("./shader.js").then(({ shaderAt }) => shaderAt(address)) : import(address));
+
+// While a task is under way, its clicks and keys are its own.
+let isInTask = false, drawings = 0;
+function reporter() {
+  const drawing = drawings;
+  return (measured) => {
+    if (drawing !== drawings) return; // from a task that has been replaced
+    setTimeout(() => { isInTask = false; });
+    report({ measured: { ...measured } });
+  };
+}
+window.dialin = { report: (measured) => reporter()(measured) };
+
 let cleanup, shown, variables = {};
 let loading = new Promise((resolve) => addEventListener("load", resolve));
 
@@ -35,7 +48,7 @@ async function drawScript({ params, saving = false }) {
   const undo = cleanup;
   cleanup = null;
   if (typeof undo === "function") undo();
-  cleanup = await draw(params, swap(document.createElement("div")), { saving });
+  cleanup = await draw(params, swap(document.createElement("div")), { saving, report: reporter() });
 }
 
 function swap(element) {
@@ -115,9 +128,12 @@ addEventListener("message", async ({ source, data }) => {
   if (data.studio) return work(data).then((result) => report({ result }), failed);
   document.documentElement.style.cursor = data.pickable ? "pointer" : "";
   order("clear");
+  drawings += 1;
+  isInTask = data.isTask;
   try {
     await (file ? drawScript : data.url || data.blob ? drawMedia : drawPage)(data);
     await pictures();
+    dispatchEvent(new CustomEvent("dialin", { detail: data.params }));
     if (data.replay) scrollTo(0, 0);
     if (data.listen) order("listen");
     report({ drawn: true, hasCanvas: Boolean(file && largestCanvas()) });
@@ -129,7 +145,7 @@ addEventListener("message", async ({ source, data }) => {
 // Clicks and keys belong to the page, unless a control of the preview's own has a use for them.
 const TEXT = "select, textarea, [contenteditable], input:not([type=range], [type=radio], [type=checkbox], [type=button])";
 const CONTROLS = `${TEXT}, a, button, input, label, summary, audio, video, [role=button]`;
-const isFree = (event, controls) => event.isTrusted && !event.defaultPrevented && !event.target.closest?.(controls);
+const isFree = (event, controls) => !isInTask && event.isTrusted && !event.defaultPrevented && !event.target.closest?.(controls);
 addEventListener("click", (event) => isFree(event, CONTROLS) && report({ click: clickOf(event) }));
 addEventListener("keydown", (event) => {
   const { key, repeat, ctrlKey, metaKey, altKey } = event;

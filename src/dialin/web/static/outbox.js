@@ -4,13 +4,17 @@ import { ApiError, patiently, randomKey } from "./connection.js";
 import { Store } from "./store.js";
 
 /** `study` is the reply of `page`. `onwaiting(isKeeping)` is called while the server cannot be reached. */
-export function outbox(connection, study, onwaiting) {
+export function outbox(connection, study, onwaiting, parameters = {}) {
   // Each step has an entry of its own, so that no tab can write over another's.
   const store = new Store(connection.base), start = `unsent ${study.outbox} `;
   const queue = () => store.labels(start);
 
+  // A study with stages keeps the link's parameters, as far as the server takes them.
+  const fitting = Object.entries(parameters).map(([name, value]) => [name, `${value}`]).filter(([name, value]) => name.length <= 200 && value.length <= 2000);
+  const kept = study.has_stages ? Object.fromEntries(fitting.slice(0, 50)) : undefined;
+
   async function turn(step) {
-    const state = await connection.api("turn", { body: { person: study.person, step }, signal: AbortSignal.timeout(30_000) });
+    const state = await connection.api("turn", { body: { person: study.person, step, parameters: kept }, signal: AbortSignal.timeout(30_000) });
     if (!state?.screen || state.stored !== (step?.key ?? null)) throw new ApiError(0); // a hotel's login page, say
     return state;
   }

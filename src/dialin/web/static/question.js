@@ -1,7 +1,7 @@
 // The screen with a question: its widget, the tools, and the best so far. Nothing can be answered until it has been seen.
 
 import { screenChanged } from "./clicks.js";
-import { copyButton } from "./copying.js";
+import { codeCard } from "./copying.js";
 import { el, fill } from "./dom.js";
 import { icon } from "./icons.js";
 import { handTo, refocus } from "./keys.js";
@@ -21,13 +21,14 @@ export const tool = (text, symbol, key, onclick) => el("button",
 
 /** `take(step)` sends a step, and shows what comes next. */
 export function questionScreen(study, take) {
-  let state, widget, shownAt, skipped, isActing = false, clickedAt;
+  const usualEnds = study.ends, isTask = study.measures.length > 0;
+  let state, widget, shownAt, isAnswerable = false, skipped, isActing = false, clickedAt;
 
   const heading = el("h1", { tabindex: -1 });
   const hint = el("p", { class: "muted hint" });
   const body = el("div", { class: "widget" }), gate = el("fieldset", { class: "gate" }, body);
   const extras = el("fieldset", { class: "extras" });
-  const leader = study.show_best && new Leader(study);
+  const leader = study.show_best && !(isTask && study.has_stages) && new Leader(study);
   const undo = tool(t("Undo"), "undo", "U", (event) => act({ do: "undo", trial: skipped ?? state.last }, event));
   const replay = tool(t("Replay"), "replay", "R", () => widget.views.forEach((view) => view.replay()));
   const skip = tool(t("Skip"), "skip", "S", (event) => act({ do: "skip" }, event));
@@ -53,7 +54,7 @@ export function questionScreen(study, take) {
     await take({ trial: asked, ...step });
     card?.classList.remove("chosen");
     isActing = false;
-    if (shownAt && element.isConnected) setOpen(true);
+    if (isAnswerable && element.isConnected) setOpen(true);
     if (state.trial?.id === asked) rest(false);
   }
 
@@ -62,8 +63,18 @@ export function questionScreen(study, take) {
     const asked = shownAt, seconds = Math.round(performance.now() - shownAt) / 1000, { views } = widget;
     if (views.some((view) => view.isDrawing)) await Promise.race([Promise.all(views.map((view) => view.attempt)), pause(CATCH_UP_MS)]);
     if (asked !== shownAt) return;
-    if (views.every((view) => view.seen)) act({ do: "answer", answer, seconds }, event, card);
+    const measured = isTask ? views.map((view) => view.measured) : undefined;
+    if (views.every((view) => view.seen)) act({ do: "answer", answer, seconds, measured }, event, card);
     else say(t("That has not been shown yet, so your answer was not taken."));
+  }
+
+  /** A task has to be done before it can be judged. */
+  function openIfDone() {
+    if (!shownAt || isAnswerable || (isTask && widget?.views.some((view) => !view.measured))) return;
+    isAnswerable = true;
+    screenChanged();
+    setOpen(true);
+    widget?.onopen?.();
   }
 
   /** After each attempt to draw an option. */
@@ -74,8 +85,8 @@ export function questionScreen(study, take) {
     if (shownAt || state.trial?.id !== asked?.id || views.some((view) => view.isDrawing) || !element.isConnected) return;
     if (views.every((view) => view.seen)) {
       shownAt = performance.now();
-      screenChanged();
-      setOpen(true);
+      if (isTask) views[0]?.frame?.focus();
+      openIfDone();
     }
     rest(false);
     if (clickedAt) performance.measure("click to drawn", { start: clickedAt });
@@ -85,12 +96,15 @@ export function questionScreen(study, take) {
   }
 
   async function useWidget(feedback) {
-    if (JSON.stringify(feedback) === JSON.stringify(widget?.feedback)) return;
+    if (JSON.stringify(feedback ?? undefined) === JSON.stringify(widget?.feedback)) return;
     const kind = feedback && await widgetFor(feedback);
     widget?.views.forEach((view) => view.close());
     widget?.close?.();
     widget = kind && { feedback, ...kind.widget(study, feedback, submit) };
-    for (const view of widget?.views ?? []) view.addEventListener("change", drawn);
+    for (const view of widget?.views ?? []) {
+      view.addEventListener("change", drawn);
+      view.addEventListener("measured", openIfDone);
+    }
     fill(body, widget?.element);
     fill(extras, widget?.extras);
   }
@@ -99,36 +113,39 @@ export function questionScreen(study, take) {
     fill(heading, halted ? t("There is no next question") : t("That was the last one. Thank you!"));
     fill(body, halted && el("p", {}, halted), muted(t("Your answers are saved.")),
       halted && el("p", {}, el("button", { onclick: () => take() }, t("Try again"))),
-      code && el("div", { class: "code card" }, el("span", { class: "muted" }, t("Your completion code")),
-        el("strong", {}, code), copyButton(t("Copy"), t("Copy the code"), () => code)));
+      code && codeCard(code));
   }
 
   const identity = ({ trial, halted }) => (trial ? `${trial.id} ${trial.earlier_answers.length}` : halted);
 
   async function show(next) {
     const isNew = !element.isConnected || identity(next) !== identity(state);
+    if (next.stage !== state?.stage) skipped = null;
     const { trial } = (state = next);
     if (!element.isConnected) screen("asking", element, leader && leader.element);
     undo.disabled = !(skipped ?? state.last);
-    undo.hidden = state.screen === "end";
-    skip.hidden = !trial;
-    replay.hidden = !trial || study.preview.kind === "values";
-    fail.hidden = !trial || !study.controls || study.feedback.kind !== "number";
+    undo.hidden = state.screen === "end" || !state.undo;
+    skip.hidden = !trial || !state.skip;
+    replay.hidden = !trial || study.preview.kind === "values" || isTask;
+    fail.hidden = !trial || !state.is_tuning || !study.controls || study.feedback.kind !== "number";
     main.classList.toggle("finished", !trial);
     if (isNew) {
       shownAt = null;
+      isAnswerable = false;
       delete main.dataset.trial;
       setOpen(false);
-      await useWidget(trial?.feedback);
-      fill(hint, widget?.hint).hidden = !widget?.hint;
-      if (widget) fill(heading, (trial.feedback.kind === study.feedback.kind && study.question) || widget.question);
+      await useWidget(trial && { ...state.feedback, ends: (study.ends = state.ends ?? usualEnds) });
+      fill(hint, [state.is_practice && t("Practice: this does not count."), widget?.hint].filter(Boolean).join(" ")).hidden = !hint.textContent;
+      if (widget) fill(heading, state.question || (trial.feedback.kind === study.feedback.kind && study.question) || widget.question);
       else conclude(state);
       widget?.show(state);
       scrollTo(0, 0);
       refocus();
       drawn();
     } else if (main.dataset.trial) main.ariaBusy = false;
-    if (leader) leader.refresh(state);
+    if (!leader) return;
+    leader.element.hidden = study.has_stages && !state.is_tuning;
+    leader.refresh(state);
   }
 
   /** What "Adjust" can start from, besides the favourites. */
@@ -137,5 +154,5 @@ export function questionScreen(study, take) {
     ...(widget?.views ?? []).map(({ params, title }) => ({ title, params })),
   ].filter(({ params }) => params);
 
-  return { show, starts };
+  return { show, starts, leave: () => useWidget(null) };
 }

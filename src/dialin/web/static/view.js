@@ -89,6 +89,7 @@ export class View extends EventTarget {
     if (typeof params !== "function") this.params = params;
     this.#wish = this.#wanted = { params, replay, listen };
     this.seen = this.hasSound = false;
+    this.measured = null;
     clearTimeout(this.#retry);
     if (speaker === this) speaker = null;
     if (replay) {
@@ -131,7 +132,7 @@ export class View extends EventTarget {
     signal.throwIfAborted();
     this.#isBroken ||= !isLoaded;
     if (!isLoaded) throw new Error(t("It did not load."));
-    const sent = (this.#sent = { ...deferred(), message: { params, replay, listen, ...content, pickable: Boolean(this.#onclick) } });
+    const sent = (this.#sent = { ...deferred(), message: { params, replay, listen, ...content, pickable: Boolean(this.#onclick), isTask: this.#study.measures.length > 0 } });
     this.post(sent.message);
     if (!(await within(DRAW_MS, sent.promise))) throw new Error(t("It did not load."));
     if (this.#sent === sent) this.#sent = null;
@@ -154,7 +155,15 @@ export class View extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  receive({ ready, drawn, hasCanvas, error, sound, click, key }) {
+  /** What a task reports is `measured` from then on, and the event "measured" tells of it. */
+  #measure(reported) {
+    const { measures } = this.#study, missing = measures.filter((each) => !Number.isFinite(reported[each]));
+    if (missing.length) return this.receive({ error: `The task reported no number for ${missing.join(", ")}.` });
+    this.measured = Object.fromEntries(measures.map((each) => [each, reported[each]]));
+    this.dispatchEvent(new Event("measured"));
+  }
+
+  receive({ ready, drawn, hasCanvas, error, sound, measured, click, key }) {
     if (ready) {
       this.#loaded.resolve(true);
       this.#loaded.promise = Promise.resolve(true);
@@ -169,6 +178,7 @@ export class View extends EventTarget {
       if (this.#sent) this.#sent.reject(new Error(error));
       else if (this.seen) this.#settle(new Error(error));
     }
+    if (measured && (this.seen || this.#sent)) this.#measure(measured);
     if (sound === "begun") {
       for (const view of views) view.hasSound = false;
       giveFloor(this);

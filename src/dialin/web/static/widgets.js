@@ -1,7 +1,7 @@
 // All that the browser knows of a kind of feedback is in widgets/KIND.js, which exports:
 //
 //   widget(study, feedback, submit)  The answer page's part: its `element`, its `views`, `show(state)` and its
-//                                    `question`; perhaps `extras`, a `hint`, `close`, `focus` and `onkey` (see keys.js).
+//                                    `question`; perhaps `extras`, a `hint`, `onopen`, `close`, `focus` and `onkey` (see keys.js).
 //                                    It calls `submit(answer, event)`.
 //   fields(trial, outcomes)          For the dashboard's Correct: `{ element, read }`.
 //   isChosen(trial, index)           If it shows several options: whether the answer preferred that one.

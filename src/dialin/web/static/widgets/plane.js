@@ -126,7 +126,7 @@ export function widget(study, _, submit) {
 
   function show({ trial }) {
     const lines = new Map();
-    const line = (v) => api(`trials/${trial.id}/line`, { query: { steps: STEPS, v: v / STEPS } }).catch((error) => { lines.delete(v); throw error; });
+    const line = (v) => api(`trials/${trial.id}/line`, { query: { steps: STEPS, v: v / STEPS, person: study.person } }).catch((error) => { lines.delete(v); throw error; });
     settingsAt = async ([u, v]) => (await (lines.has(v) ? lines : lines.set(v, line(v))).get(v))[u];
     map.show((index) => settingsAt(around([MIDDLE, MIDDLE], index, SPACINGS[0])));
     if (deciding === null) return zoom([[MIDDLE, MIDDLE]]);

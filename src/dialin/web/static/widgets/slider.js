@@ -18,7 +18,7 @@ export function widget(study, _, submit) {
   const parts = single(study, t("Slide to what you like best"), row(scale, send), ({ trial }) => {
     let points;
     input.value = 50;
-    line = () => (points ??= api(`trials/${trial.id}/line`).catch((error) => { points = null; throw error; }));
+    line = () => (points ??= api(`trials/${trial.id}/line`, { query: { person: study.person } }).catch((error) => { points = null; throw error; }));
     line().catch(() => {}); // the view asks again if it has to
     strip.show(async (index) => (await line())[Math.round((100 * (index + 0.5)) / SKETCHES)]);
   });
