@@ -28,6 +28,8 @@ class View:
     ) -> None:
         self.study, self.spec, self.person = study, study.spec, name_or_none("person", person)
         self.trials = study.trials if self.person is None else study.trials_of(self.person)
+        left_out = study.journal.snapshot().excluded - {self.person}
+        self.trials = [trial for trial in self.trials if trial.person not in left_out]
         self.space = study.space  # read after the trials, so that it holds them all
         self.answered = [trial for trial in self.trials if trial.state == "answered"]
         self.failed = [trial for trial in self.trials if trial.state == "failed"]

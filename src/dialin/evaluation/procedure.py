@@ -14,10 +14,11 @@ from dialin.study import Study
 
 
 def paragraphs(study: Study) -> list[str]:
-    """None for a study without stages."""
+    """A study without stages has only its exclusions to tell."""
     history = study.journal.snapshot()
     if not (protocol := Protocol.stored(history)).stages:
-        return []
+        left_out = counted(len(history.excluded), "person", "people")
+        return [f"The answers of {left_out} were excluded from the estimates."] if history.excluded else []
     everyone = [each for each in records_of(history, protocol) if each.order is not None]
     parts = [
         [*_participants(everyone), *_design(history.spec, protocol)],
@@ -65,7 +66,8 @@ def _design(spec: Spec, protocol: Protocol) -> list[str]:
     sentences = [
         f"The conditions were {names}. They varied {how}, and were not named to participants.",
         f"Each newcomer got the {'order' if protocol.within else 'condition'} that fewest had, with "
-        f"ties drawn by lot; someone excluded, or idle for {protocol.drop_out_minutes:g} minutes, was replaced.",
+        f"ties drawn by lot; someone excluded, or idle for {protocol.drop_out_minutes:g} minutes, "
+        "was replaced.",
         "No condition's model saw another's answers.",
     ]
     if cohorts := protocol.cohort_count(spec):
