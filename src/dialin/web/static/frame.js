@@ -24,7 +24,7 @@ window.cancelAnimationFrame = (id) => {
   frameIds.delete(id);
 };
 
-const address = new URL(file, location.href), isShader = /\.(frag|glsl)$/i.test(file);
+const address = file && new URL(file, location.href), isShader = /\.(frag|glsl)$/i.test(file);
 const script = file && (isShader ? import("./shader.js").then(({ shaderAt }) => shaderAt(address)) : import(address));
 
 // While a task is under way, its clicks and keys are its own.

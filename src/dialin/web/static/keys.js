@@ -9,8 +9,8 @@ const hasKeyboard = !matchMedia("(pointer: coarse)").matches;
 let owner = {};
 
 /** Gives the keyboard to a widget. `focus` is its control for arrows and typing; `onkey(key)` is true if it took the key. */
-export function handTo(widget = {}) {
-  owner = widget;
+export function handTo(widget) {
+  owner = widget ?? {};
   refocus();
 }
 
