@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from dialin.records import Share as Share
     from dialin.records import Skill as Skill
     from dialin.records import Trial as Trial
+    from dialin.records.aims import Target as Target
+    from dialin.records.aims import Threshold as Threshold
     from dialin.simulator import SimulatorFit as SimulatorFit
     from dialin.simulator import fit_simulator as fit_simulator
     from dialin.space import Candidates as Candidates
@@ -42,6 +44,7 @@ _NAMES = {
     "feedback": ["BestOf", "Marks", "Number", "Plane", "Ranking", "Rating", "Slider", "YesNo"],
     "loop": ["Result", "maximize", "minimize"],
     "records": ["Estimate", "Group", "Prediction", "Share", "Skill", "Trial"],
+    "records.aims": ["Target", "Threshold"],
     "simulator": ["SimulatorFit", "fit_simulator"],
     "space": ["Candidates", "Category", "Integer", "Levels", "Real", "Vector"],
     "study": ["Study"],

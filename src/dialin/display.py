@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
 Rows = Sequence[Sequence[str]]
 
-_AIMS = {1: "maximize", -1: "minimize", 0: "track"}
-
 
 def text(value: Any, digits: int = 6) -> str:
     """Never fewer digits than the whole part has, and no character that would move the cursor."""
@@ -72,13 +70,21 @@ def condition(parameter: "Parameter | Vector") -> str:
 
 def aim(spec: "Spec") -> str:
     """What the study looks for, in one line."""
+    kind = spec.feedback
     if spec.named:
-        goals = ", ".join(f"{_AIMS[sign]} {name}" for name, sign in spec.signs.items())
-        return goals if spec.feedback.kind == "number" else f"{goals}, from {spec.feedback.asked_for}"
-    if spec.feedback.size > 1:
-        return f"find the favourite, from {spec.feedback.asked_for}"
-    wanted = "the chance of yes" if spec.feedback.kind == "yes-no" else spec.feedback.asked_for
-    return f"{_AIMS[spec.signs[spec.objectives[0]]]} {wanted}"
+        goals = ", ".join(_wanted(each, name) for name, each in spec.aims.items())
+        return goals if kind.kind == "number" else f"{goals}, from {kind.asked_for}"
+    if kind.size > 1:
+        return f"find the favourite, from {kind.asked_for}"
+    return _wanted(
+        spec.aims[spec.objectives[0]], "the chance of yes" if kind.kind == "yes-no" else kind.asked_for
+    )
+
+
+def _wanted(aim: Any, what: str) -> str:
+    if isinstance(aim, str):
+        return f"{aim} {what}"
+    return (f"bring {what} to " if aim.kind == "target" else f"find where {what} crosses ") + text(aim.value)
 
 
 def quantity(spec: "Spec", outcome: str | None = None) -> str:

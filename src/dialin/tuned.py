@@ -59,6 +59,8 @@ class Tuned:
     peaked_taste: Shape = Shape(12, (0.8, 0.8), (0.27, 0.4), 0.4, (20, 20, 4, 0.003), 1.3)
     unshaped_taste: Shape = Shape(1, (0.8, 0.8), (0.27, 0.4), 0.4, (20, 4, 4, 0.003), 1.3)
     faint_taste: Shape = Shape(0, (0.2, 1.5), (0.33, 0.7), 0.5, (3, 0.25, 0.25, 0.005), 1.5, 3)
+    level: Shape = Shape(0, (0.6, 1.5), (0.45, 0.6), 0.6, (12, 2, 2, 0.003), 2.5, warps=())
+    graded_level: Shape = Shape(0, (0.8, 1.0), (0.35, 0.4), 0.5, (40, 4, 8, 0.003), 1.5)
     noises: tuple[LogNormal, ...] = ((0.04**2, 4), (1e-8, 4), (0.15**2, 1.2), (0.35**2, 1.2), (0.25**2, 1.2))
     offset_variance: LogNormal = (0.3, 2.5)
     odds_of_sharing: LogNormal = (12, 1.5)
@@ -100,6 +102,13 @@ class Tuned:
     chance_if_unmeasured: float = 0.8  # crossing would teach nothing
     chance_of_a_start: float = 0.05
     chance_of_the_best: float = 0.95
+    chance_if_cautious: float = 0.99
+    cautious_step: float = 0.1  # the longest step out from a result
+    stride: float = 0.7  # the share of that which the way to a discrete next value counts as
+    onset: float = 0.045  # an outcome may grow e-fold over this distance
+    steepening: float = 2.5  # times the slope that the model foresees
+    trust_in_a_start: float = 0.3  # its room, as a share, before it is run
+    daily_room: float = 0.5  # of the least room that a block's trials have left, the next leaves this share
     failure_weight: float = 4  # a failure teaches little
     abandoned_after: int = 3  # later trials that have ended, plus twice those open
     pending_gaps: tuple[float, float] = (2e-3, 0.04)  # at least, and where results are noisy
@@ -113,6 +122,7 @@ class Tuned:
     daring: float = 0.7  # with few trials to spend, explore as if the sd were this share of itself
     hope_sds: float = 2.5
     behind: float = 0.3  # the reference point, in extents of the front, which makes its ends worth extending
+    straddle: float = 1.5  # widens the band in which a boundary is looked for
     tell_apart: float = 0.06  # closer options look alike
     gallery_widths: tuple[float, ...] = (1.5, 2.2, 3.3)
     near_best: float = 0.4  # far from the best, people tell options apart less well than the GP supposes
@@ -121,6 +131,7 @@ class Tuned:
     # Settled: the regret is under this share of a typical setting's, with this chance.
     settled_regret: float = 0.035
     settled_chance: float = 0.9
+    settled_misplaced: float = 0.02  # for a threshold: the share of the space expected on the wrong side
 
     inference: Inference = Inference()
 

@@ -7,7 +7,7 @@ from scipy import integrate, stats
 from dialin import acquisition
 from dialin.acquisition.hypervolume import VolumeGain, open_boxes, undominated
 from dialin.acquisition.lookahead import best_of, knowledge_gradient, outcomes_between
-from dialin.acquisition.scores import log_expected_improvement
+from dialin.acquisition.scores import expected_improvement, log_expected_improvement
 from dialin.acquisition.search import search
 from dialin.space import Category, Integer, Space
 from dialin.space.region import Region
@@ -51,7 +51,9 @@ def test_expected_volume_agrees_with_simulation(objectives):
     mean, sd = np.full(objectives, 0.7), np.full(objectives, 0.15)
     probes, results = 1.4 * rng.random((600_000, objectives)), rng.normal(mean, sd, (600_000, objectives))
     gained = (results > probes).all(1) & ~(front[:, None] > probes).all(2).any(0)
-    volume = VolumeGain(*open_boxes(front, np.zeros(objectives)))(list(mean[:, None]), list(sd[:, None]))
+    volume = VolumeGain(*open_boxes(front, np.zeros(objectives)))(
+        [lambda edges: expected_improvement(0.7, 0.15, edges[:, None])] * objectives
+    )
     assert volume[0] == pytest.approx(gained.mean() * 1.4**objectives, rel=0.05)
 
 

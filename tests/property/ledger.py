@@ -195,10 +195,16 @@ class Ledger:
         ]
 
     def burn_is_measured(self):
-        return any(isinstance(t["answer"], dict) and "burn" in t["answer"] for t in self.ended.values())
+        return any(trial["burns"] for trial in self.ended.values())
+
+    def is_cautious(self, person):
+        chosen, on_a_person = (
+            self.options.get("cautious"),
+            any([person, *map(self.options.get, ["start", "max_step"])]),
+        )
+        return LIMIT in self.options.get("constraints", ()) and (on_a_person if chosen is None else chosen)
 
     def limit_is_known(self, person):
         """Whether this person's `burn` has been measured at every whole `heat`."""
-        measured = [t for t in self.run(person) if isinstance(t["answer"], dict) and "burn" in t["answer"]]
-        heats = {round(trial["options"][0]["heat"]) for trial in measured}
+        heats = {round(settings["heat"]) for trial in self.run(person) for settings, _ in trial["burns"]}
         return LIMIT in self.options.get("constraints", ()) and heats >= set(range(11))

@@ -194,6 +194,22 @@ def is_not_far_past_a_known_limit(case):
     return all(each["heat"] < FAR_PAST for each in case.shown)
 
 
+@rule("asked", "resumed")
+def keeps_to_known_ground_or_says_so(case):
+    """Within a tenth of the range from one of the person's own results within the limit, or from a start."""
+    ledger = case.ledger
+    if (
+        not ledger.is_cautious(case.person)
+        or ledger.rows
+        or case.trial.get("warning")
+        or _has_moved_starts(case)
+    ):
+        return None
+    known = [settings for trial in ledger.run(case.person) for settings, burn in trial["burns"] if burn <= 5]
+    known += ledger.options.get("start", [])
+    return all(any(abs(each["heat"] - other["heat"]) <= 1.001 for other in known) for each in case.shown)
+
+
 @rule("refused")
 def a_range_beyond_a_step_is_called_a_conflict(case):
     ledger, last = case.ledger, case.ledger.last_run(case.person)

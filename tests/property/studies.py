@@ -65,17 +65,35 @@ class Draws:
         self.ledger = ledger = self._space()
         goals = ["minimize", "maximize", {"y": "minimize", "z": "track"}]
         goals += [{"y": "maximize", "z": "minimize"}] * (self.feedback["kind"] == "number")
+        if level := {"number": 0.5, "yes-no": 0.7, "rating": self.feedback.get("low", 0) + 0.5}.get(
+            kind := self.feedback["kind"]
+        ):
+            goals += [{"target": level}, {"threshold": level}]
+            goals += [{"y": {"target": level}, "z": "minimize"}] * (kind == "number")
         self.goal = self.pick(goals)
+        by_outcome = self.maybe(0.2)
+        if (by_outcome or "heat" in ledger.space) and not self.is_named:
+            self.goal = {"y": self.goal}
         if "heat" in ledger.space:
-            self.goal = (self.goal if isinstance(self.goal, dict) else {"y": self.goal}) | {"burn": "track"}
+            self.goal |= {"burn": "track"}
+        if by_outcome:
+            kinds = {"y": self.feedback, "z": NUMBER, "burn": NUMBER}
+            self.goal |= {"sick": "track"}
+            outcomes = {name: kinds.get(name, {"kind": "yes-no", "guess": 0.2}) for name in self.goal}
+            self.feedback = {"kind": "by-outcome", "outcomes": outcomes}
         ledger.options["constraints"] = self.constraints()
         ledger.options |= {"start": self.starts(), "max_step": self.max_step() if self.maybe(0.5) else None}
         ledger.options |= {"goal": self.goal, "feedback": self.feedback, "seed": seed}
         ledger.options |= {
             "acquisition": self.pick(ACQUISITIONS),
+            "cautious": self.pick([None, None, True, False]),
             "drift": self.maybe(0.2),
             "pool": self.maybe(0.8),
         }
+
+    @property
+    def is_named(self):
+        return isinstance(self.goal, dict) and "y" in self.goal
 
     def pick(self, choices):
         return choices[self.rng.integers(len(choices))]
@@ -114,6 +132,7 @@ class Draws:
 
     def starts(self):
         drawn = [self.settings() for _ in range(self.pick([0, 0, 1, 1, 3]))]
+        drawn = [each | {"u": round(each["u"], 12)} if "u" in each else each for each in drawn]
         return [
             each for i, each in enumerate(drawn) if each not in drawn[:i] and not self.ledger.broken(each)
         ]
@@ -167,8 +186,11 @@ class Draws:
 
     def answer(self, feedback, options):
         match feedback["kind"]:
-            case "number" if isinstance(self.goal, dict):
-                return {name: options[0]["heat"] if name == "burn" else self.number() for name in self.goal}
+            case "by-outcome":
+                return self._by_outcome(feedback["outcomes"], options)
+            case "number" if self.is_named:
+                names = [name for name in self.goal if name != "sick" and (name != "z" or self.maybe(0.8))]
+                return {name: options[0]["heat"] if name == "burn" else self.number() for name in names}
             case "number":
                 return self.number()
             case "yes-no":
@@ -186,11 +208,27 @@ class Draws:
             case "slider":
                 return self.pick([0, 1, *self.rng.random(3)])
 
+    def _by_outcome(self, kinds, options):
+        """A slider's or a plane's `burn` would be that of the position, so there it goes unmeasured."""
+
+        def part(name, shown):
+            if kinds[name]["kind"] != "number":
+                return self.answer(kinds[name], shown)
+            return shown[0]["heat"] if name == "burn" else self.number()
+
+        is_span = kinds["y"]["kind"] in ("slider", "plane")
+        others = [
+            name for name in kinds if name != "y" and self.maybe(0.8) and not (is_span and name == "burn")
+        ]
+        if len(options) == 1 or is_span:
+            return {name: part(name, options) for name in ["y", *others]}
+        return {"y": part("y", options)} | {name: [part(name, [each]) for each in options] for name in others}
+
     def details(self, feedback, options):
         details = {"cost": self.pick([1.0, 30.0, 1e-300, 1e149])} if self.maybe(self.detail) else {}
         if feedback["kind"] == "number" and self.maybe(self.detail):
             sd = self.pick([0, 0.1, 1e-300, 1e149])
-            details["sd"] = {"y": sd} if isinstance(self.goal, dict) else sd
+            details["sd"] = {"y": sd} if self.is_named else sd
         if feedback["kind"] == "number" and self.maybe(self.detail):
             smooth = [name for name in options[0] if self.ledger.space[name] in USUAL[:3]]
             details["gradient"] = {name: self.number() for name in smooth}

@@ -42,11 +42,21 @@ CALLS = {
 
 def plain(trial):
     facts = trial.to_json() | {"answer": trial.answer, "along": []}
+    burns = trial.answer.get("burn") if isinstance(trial.answer, dict) else None
+    facts["burns"] = [] if burns is None else list(zip(trial.options, np.atleast_1d(burns)))
+    facts["asked_as"] = facts["feedback"]
+    if "outcomes" in facts["feedback"]:  # the first outcome shapes the question
+        facts |= {
+            "feedback": facts["feedback"]["outcomes"]["y"],
+            "answer": trial.answer and trial.answer["y"],
+        }
     if facts["feedback"]["kind"] == "slider":
-        places = np.linspace(0, 1, 9) if trial.state == "pending" else [trial.answer or 0]
+        places = np.linspace(0, 1, 9) if trial.state == "pending" else [facts["answer"] or 0]
         facts["along"] = list(map(trial.at, places))
     if facts["feedback"]["kind"] == "plane":
-        places = product([0, 0.3, 0.5, 1], repeat=2) if trial.state == "pending" else [trial.answer or (0, 0)]
+        places = (
+            product([0, 0.3, 0.5, 1], repeat=2) if trial.state == "pending" else [facts["answer"] or (0, 0)]
+        )
         facts["along"] = list(map(trial.at, places))
     for name in "options", "along", "suggested":
         facts[name] = facts[name] and list(map(by_column, facts[name]))
@@ -132,8 +142,9 @@ class Session:
     def judged_ask(self, count, person, fixed, feedback, size, block):
         request, known, batch = (person, fixed, feedback, block), {t.id for t in self.study.trials}, []
         waiting = [each for t in self.study.trials_of(person) if t.state == "pending" for each in t.options]
-        asked = self.call("ask_many", count, *request) if count > 1 else [self.call("ask", *request)]
-        if self.refusal and feedback is None:
+        same = [self.pick(list(self.ledger.space))] if count > 1 and self.maybe(0.2) else []
+        asked = self.call("ask_many", count, *request, same) if count > 1 else [self.call("ask", *request)]
+        if self.refusal and feedback is None and not same:
             self.judge("refused", person, fixed, refusal=(type(self.refusal).__name__, str(self.refusal)))
         for trial in () if self.refusal else map(plain, asked):
             self.transcript.append(f"    {trial['id']}: {trial['options']}")
@@ -143,15 +154,23 @@ class Session:
                 self.judge("resumed", person, (trial["fixed"] or {}) | (fixed or {}), **facts)
             else:
                 assert len(trial["options"]) == size
-                self.judge("asked", person, fixed, batch=batch, open_options=waiting, **facts)
+                pinned = {name: v for name, v in [*batch, trial][0]["options"][0].items() if name in same}
+                self.judge(
+                    "asked",
+                    person,
+                    (fixed or {}) | pinned or None,
+                    batch=batch,
+                    open_options=waiting,
+                    **facts,
+                )
             batch.append(trial)
         return batch
 
     def end(self, trial, how, used=None):
         if how in ("tell", "correct"):
             options = used or trial["options"]
-            answer = self.draws.answer(trial["feedback"], options)
-            details = self.draws.details(trial["feedback"], options) | {"params": used}
+            answer = self.draws.answer(trial["asked_as"], options)
+            details = self.draws.details(trial["asked_as"], options) | {"params": used}
             if told := self.call(how, trial["id"], answer, **details):
                 assert self.call(how, trial["id"], answer, **details) == told
         elif how:
@@ -174,7 +193,7 @@ class Session:
         elif how == "nonsense":
             detail = {self.pick(["sd", "params", "gradient", "cost", "tags"]): self.pick(NONSENSE)}
             self.call("tell", trial["id"], self.pick(NONSENSE))
-            self.call("tell", trial["id"], self.draws.answer(trial["feedback"], trial["options"]), **detail)
+            self.call("tell", trial["id"], self.draws.answer(trial["asked_as"], trial["options"]), **detail)
             self.call("ask", **{self.pick(["fixed", "feedback"]): self.pick(NONSENSE[:3])})
         else:
             self.end(
@@ -289,6 +308,7 @@ def test_all_that_is_shown_keeps_every_rule(tmp_path):
 
 def trial_at(*options, state="answered", answer=None):
     facts = {"options": list(options), "state": state, "answer": answer, "feedback": {"kind": "number"}}
+    facts["burns"] = [(options[0], answer["burn"])] if isinstance(answer, dict) else []
     return facts | {"id": id(facts), "person": None, "asked": True, "suggested": None}
 
 
@@ -333,6 +353,12 @@ SWEEP = [trial_at({"heat": heat}, answer={"burn": heat}) for heat in range(11)]
             SWEEP,
             [{"heat": 8}],
             "is_not_far_past_a_known_limit",
+        ),
+        (
+            Ledger({"heat": HEAT}, [], {"constraints": [LIMIT], "cautious": True}),
+            SWEEP[:2],
+            [{"heat": 3}],
+            "keeps_to_known_ground_or_says_so",
         ),
     ],
 )

@@ -1,8 +1,10 @@
 """Several objectives: the front of points that nothing beats, and the expected growth of what it covers."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
 
-from dialin.acquisition.scores import expected_improvement
 from dialin.gp.linalg import Array
 
 
@@ -40,9 +42,10 @@ class VolumeGain:
         self._edges = [np.unique(np.append(a, b[b < np.inf])) for a, b in zip(low.T, high.T)]
         self._ends = [np.searchsorted(edges, ends) for edges, *ends in zip(self._edges, low.T, high.T)]
 
-    def __call__(self, means: list[Array], sds: list[Array]) -> Array:
-        volume = np.ones((self._ends[0].shape[1], len(means[0])))
-        for edges, (low, high), mean, sd in zip(self._edges, self._ends, means, sds):
-            beyond = np.vstack([expected_improvement(mean, sd, edges[:, None]), np.zeros(len(mean))])
-            volume *= np.maximum(beyond[low] - beyond[high], 0)
+    def __call__(self, excesses: Sequence[Callable[[Array], Array]]) -> Array:
+        """For each objective, a function from edges to its expected excess over each, edges by points."""
+        volume: Any = 1.0
+        for edges, (low, high), excess in zip(self._edges, self._ends, excesses):
+            beyond = np.pad(excess(edges), ((0, 1), (0, 0)))
+            volume = volume * np.maximum(beyond[low] - beyond[high], 0)
         return np.asarray(volume.sum(0))

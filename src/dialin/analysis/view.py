@@ -8,6 +8,7 @@ import numpy as np
 
 from dialin import display
 from dialin.errors import NotFound, label, shown, table
+from dialin.feedback import Feedback
 from dialin.records import Estimate, Prediction, Trial
 from dialin.records.facts import name_or_none
 from dialin.space import Category, Params, Space
@@ -59,10 +60,13 @@ class View:
     def sign(self, outcome: str | None = None) -> int:
         """1 if more is better, -1 if less is, 0 if neither. Preferred options have the higher utility."""
         outcome = outcome or self.outcome
-        return 1 if self.compares(outcome) else self.spec.signs[outcome]
+        return 1 if self.compares(outcome) else self.spec.signs[outcome] * (outcome not in self.spec.levels)
 
     def compares(self, outcome: str) -> bool:
-        return self.spec.feedback.size > 1 and outcome == self.spec.objectives[0]
+        return self.kind(outcome).size > 1
+
+    def kind(self, outcome: str | None = None) -> Feedback:
+        return self.spec.feedback_of(outcome or self.outcome)
 
     def heading(self, outcome: str | None = None) -> str:
         better = {1: " (higher is better)", -1: " (lower is better)", 0: ""}[self.sign(outcome)]
@@ -124,10 +128,16 @@ class View:
     def result(self, trial: Trial, outcome: str | None = None) -> float:
         """The answer, if it is a figure on the same scale as the predictions; otherwise NaN."""
         outcome = outcome or self.outcome
+        usual, asked = self.kind(outcome), trial.feedback
         if isinstance(trial.answer, dict):
-            usable = self.spec.feedback.kind == "number" or outcome != self.spec.objectives[0]
-            return float(trial.answer.get(outcome, np.nan)) if usable else np.nan
-        usual, asked = self.spec.feedback, trial.feedback
+            given, asked = trial.answer.get(outcome), asked.of(outcome) or asked
+            if isinstance(given, list) and asked.size == 1:  # of the option that was chosen
+                given = given[trial.feedback.preferred(trial.answer)]
+            return (
+                float(given)
+                if given is not None and type(asked) is type(usual) and asked.size == 1
+                else np.nan
+            )
         same = asked.size == 1 and (asked == usual or asked.kind == usual.kind == "number")
         return float(trial.answer) if same and outcome == self.spec.objectives[0] else np.nan
 
@@ -155,6 +165,10 @@ class View:
             keeps &= ~((results < limit.low) | (results > limit.high))
         return keeps
 
+    def level(self, outcome: str | None = None) -> tuple[str, float] | None:
+        aim = self.spec.aims[outcome or self.outcome]
+        return None if isinstance(aim, str) else ("Target" if aim.kind == "target" else "Level", aim.value)
+
     def limits(self, outcome: str | None = None) -> dict[str, float]:
         """The outcome's limits, each by its name, such as "pain ≤ 3"."""
         limits = [limit for limit in self.spec.limits if limit.outcome == (outcome or self.outcome)]
@@ -174,7 +188,7 @@ class View:
 
     def merit(self, outcome: str, values: Array) -> Array:
         """The values, turned so that more is better."""
-        return self.sign(outcome) * values
+        return np.asarray(self.spec.gain(outcome, values))
 
 
 def thinned(items: Any, most: int) -> Any:

@@ -6,7 +6,7 @@ from string import ascii_uppercase as LABELS
 from typing import TYPE_CHECKING, Any
 
 from dialin.cli.common import print_json
-from dialin.display import aligned, setting, text, with_units
+from dialin.display import aligned, interval, setting, text, with_units
 
 if TYPE_CHECKING:
     from dialin.records import Trial
@@ -24,7 +24,13 @@ def print_question(trial: "Trial", space: "Space", as_json: bool) -> None:
     options = [with_units(space, option) for option in trial.options]
     labels = [["", *LABELS[: len(options)]]] if len(options) > 1 else []
     rows = [[name, *(option.get(name) for option in options)] for name in space.names]
-    return print_table([*labels, *(row for row in rows if any(row[1:]))], indent="  ")
+    for outcome in trial.predicted[0] if trial.predicted else ():
+        figures = (interval(**each[outcome]) for each in trial.predicted or ())
+        rows.append([f"expected {outcome}", *(f"{value} ({ends or 'exact'})" for value, ends in figures)])
+    print_table([*labels, *(row for row in rows if any(row[1:]))], indent="  ")
+    risk = [] if trial.risk is None else [f"Chance of crossing a limit: {trial.risk:.1%}."]
+    notes = " ".join([*filter(None, [trial.warning]), *risk])
+    return print(notes) if notes else None
 
 
 def print_ending(trial: "Trial", as_json: bool, space: "Space | None" = None) -> None:

@@ -37,6 +37,25 @@ def best(
     return print(printing.css(study.space, estimate.params) if css else estimate_text(estimate, study.spec))
 
 
+def threshold(
+    file: File,
+    along: Annotated[str, typer.Argument(metavar="NAME", help="The parameter to look along.")],
+    fixed: Fixed = None,
+    person: Person = None,
+    storage: Storage = None,
+    as_json: Json = False,
+) -> None:
+    """Print where the outcome crosses the level of a threshold goal."""
+    study = open_study(file, storage)
+    found = study.threshold(along, typed.settings("--fixed", fixed, study.space), person)
+    if as_json:
+        return print_json(found.to_json())
+    value, low, high = (
+        with_units(study.space, {along: each}, 4)[along] for each in (found.value, found.low, found.high)
+    )
+    return print(f"{along} {value} (95%: {low} to {high})")
+
+
 def pareto(file: File, person: Person = None, storage: Storage = None, as_json: Json = False) -> None:
     """Print the settings that no other beats on every outcome."""
     print_pareto(open_study(file, storage), person, as_json)

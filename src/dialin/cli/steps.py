@@ -46,6 +46,9 @@ def _with_details(command: Callable[..., None]) -> Callable[..., None]:
 def ask(
     file: File,
     n: Annotated[int | None, typer.Option("-n", help="This many new trials, to run side by side.")] = None,
+    same: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="With -n: the batch shares one value of this.")
+    ] = None,
     person: Person = None,
     fixed: Fixed = None,
     feedback: Feedback = None,
@@ -56,7 +59,7 @@ def ask(
     """Print the next settings to try."""
     study = open_study(file, storage)
     request = (person, typed.settings("--fixed", fixed, study.space), typed.feedback(feedback), block)
-    for trial in [study.ask(*request)] if n is None else study.ask_many(n, *request):
+    for trial in [study.ask(*request)] if n is None else study.ask_many(n, *request, same or ()):
         print_question(trial, study.space, as_json)
 
 

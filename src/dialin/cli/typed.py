@@ -82,9 +82,20 @@ def settings(field: str, words: Words, space: "Space", size: int = 1) -> Any:
     return list(options.values())
 
 
+def _gathered(words: Sequence[str]) -> list[str]:
+    """Each NAME=VALUE with the plain words after it, as in: order=B A C pain=3"""
+    starts = [place for place, word in enumerate(words) if "=" in word]
+    return [" ".join(words[start:end]) for start, end in zip(starts, [*starts[1:], len(words)])]
+
+
 def answer(feedback: "Feedback", words: Sequence[str]) -> Any:
     if stray := [word for word in words if word.startswith("--")]:
         raise Invalid(f"There is no option {stray[0]}. See --help.")
+    if hasattr(feedback, "parse_part") and not _is_json(words) and "=" in words[0]:
+        parts = pairs("The answer", _gathered(words))
+        return feedback.check_labelled(
+            {name: feedback.parse_part(name, text) for name, text in parts.items()}
+        )
     if _is_json(words) or any("=" in word for word in words):
         return feedback.check_labelled(numbers("The answer", words))
     return feedback.check_labelled(feedback.parse(" ".join(words)))

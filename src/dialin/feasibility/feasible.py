@@ -6,12 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from dialin.acquisition.search import nearby
 from dialin.errors import Conflict, Exhausted, shown
+from dialin.feasibility.caution import Footholds, footholds_of
 from dialin.feasibility.ground import Ground
 from dialin.feasibility.pace import unused, within_a_step
 from dialin.feedback import Feedback, Number
 from dialin.gp.linalg import Array
-from dialin.models.frame import clear_of, distinct
+from dialin.models.frame import clear_of, distinct, marks
 from dialin.models.modelling import Modeller, Models
 from dialin.records import History, Trial
 from dialin.records.favourites import standing
@@ -29,12 +31,12 @@ class Request:
     fixed: Params = field(default_factory=dict)
     feedback: Feedback | None = None
     block: str | None = None
+    # The parameters of which a batch shares one value.
+    same: Sequence[str] = ()
 
     def facts(self) -> dict[str, object]:
-        return vars(self) | {
-            "fixed": self.fixed or None,
-            "feedback": self.feedback and self.feedback.to_json(),
-        }
+        feedback = self.feedback and self.feedback.to_json()
+        return {"person": self.person, "fixed": self.fixed or None, "feedback": feedback, "block": self.block}
 
     def fits(self, trial: Trial) -> bool:
         pinned = all(
@@ -72,11 +74,17 @@ class Feasible:
         return self._modeller.conditions(self._history, self._request.person)
 
     @cached_property
+    def _footholds(self) -> list[Footholds]:
+        return footholds_of(self._history, self._modeller, self._request.person, self._request.block)
+
+    @cached_property
     def _due(self) -> list[Params]:
         """The starts that have yet to be run, as written."""
         # Without steps to keep, parallel trials need not wait for a start that is already on its way.
         underway = [t for t in self._pending if t.block == self._request.block and self._request.fits(t)]
-        return unused(self._history, self._run if self._spec.max_step else [*self._run, *underway])
+        return unused(
+            self._history, self._run if self._spec.max_step or self._footholds else [*self._run, *underway]
+        )
 
     def _allowed(self, start: Params) -> Params:
         """As written, unless a rule of the moment forbids it."""
@@ -84,7 +92,10 @@ class Feasible:
             within_a_step(self._frame, self.region, [start], self._request.fixed),
             self._frame.space.encode([start]),
         )
-        ground = self._ground(near, TUNED.chance_of_a_start, avoids_failure=False)
+        chance = TUNED.chance_of_a_start if self.feedback.size == 1 else self._chance
+        ground = self._ground(
+            near, chance, room=0, footholds=[] if self.feedback.size == 1 else self._footholds
+        )
         if near.allows(row)[0] and ground.admits(row)[0] and self._frame.space.candidates is None:
             return start
         return near.decode(np.vstack([ground.legal(row), ground.sample(1, np.random.default_rng(0))])[:1])[0]
@@ -113,12 +124,26 @@ class Feasible:
     def given(self) -> Array:
         return distinct(self._frame.space.encode(self.starts))
 
-    def _ground(self, region: Region, if_measured: float, avoids_failure: bool = True) -> Ground:
-        measured, size, models = isinstance(self.feedback, Number), self.feedback.size, self.conditions
+    @property
+    def _measures_limits(self) -> bool:
+        asked = self.feedback
+        return isinstance(asked, Number) or all(asked.of(limit.outcome) for limit in self._spec.limits)
+
+    @property
+    def _chance(self) -> float:
+        if self._footholds:
+            return TUNED.chance_if_cautious
+        return TUNED.chance_if_measured if self._measures_limits else TUNED.chance_if_unmeasured
+
+    def _ground(self, region: Region, chance: float, room: int, footholds: Sequence[Footholds]) -> Ground:
+        models = self.conditions
         known = np.vstack([self.tried, *(model.promising for _, model in models.limits)])
-        chance = if_measured if measured else TUNED.chance_if_unmeasured
-        ground = Ground(region, models, known, chance, room=2 * size * (size > 1 and avoids_failure))
-        if not (measured or ground.found or Ground(region, models, known, TUNED.chance_if_measured).found):
+        ground = Ground(region, models, known, chance, room, footholds)
+        if not (
+            self._measures_limits
+            or ground.found
+            or Ground(region, models, known, TUNED.chance_if_measured).found
+        ):
             raise Conflict(
                 f"No settings that are allowed now are likely to keep to {shown(self._spec.constraints)}. "
                 "Widen the ranges, or add a result that is within the limits."
@@ -127,8 +152,9 @@ class Feasible:
 
     @cached_property
     def whole(self) -> Ground:
-        """Where this question could go, were there no step to keep."""
-        return self._ground(self.region, TUNED.chance_if_measured)
+        """Where this question could go, were there no steps to keep."""
+        size, chance = self.feedback.size, TUNED.chance_if_measured if self._footholds else self._chance
+        return self._ground(self.region, chance, 2 * size * (size > 1), [])
 
     @cached_property
     def likely(self) -> Ground:
@@ -137,21 +163,29 @@ class Feasible:
 
     @cached_property
     def recommendable(self) -> Ground:
-        return Ground(self.region, self.conditions, self.tried, TUNED.chance_of_the_best, room=1)
+        return Ground(self.region, self.conditions, self.tried, TUNED.chance_of_the_best, 1, self._footholds)
 
     @cached_property
     def reach(self) -> Ground:
         """Where this question may go. A batch may be run in any order, so its trials are all a step apart."""
-        if not self._spec.max_step:
+        if not self._spec.max_step and not self._footholds:
             return self.whole
-        count = self.feedback.geometry.starts
+        size, count = self.feedback.size, self.feedback.geometry.starts
         last_start = min(-(-len(self._due) // count), len(self._batch) + 1) - 1
         if last_start >= 0:
             anchors = [self._due[last_start * count], *(each[0] for each in self._batch[last_start + 1 :])]
         else:
             anchors = [*(trial.favourite for trial in self._run[-1:]), *(each[0] for each in self._batch)]
         reach = within_a_step(self._frame, self.region, anchors, self._request.fixed)
-        return self.whole if reach is self.region else self._ground(reach, TUNED.chance_if_measured)
+        if reach is self.region and not self._footholds:
+            return self.whole
+        return self._ground(reach, self._chance, 2 * size * (size > 1), self._footholds)
+
+    @property
+    def warning(self) -> str | None:
+        if not self._footholds or (self.starts and self.feedback.size == 1) or self.reach.is_known:
+            return None
+        return "Nothing here is known to be within the limits yet. This trial looks, and may cross them."
 
     def keeps(self, questions: Array) -> Array:
         """Which of these, given as questions by options by columns, show nothing that breaks a rule."""
@@ -159,10 +193,12 @@ class Feasible:
         is_start = ~clear_of(rows, self.given)
         shown_as_is = is_start if is_start.all() else is_start | self.reach.holds(rows)
         kept = shown_as_is.reshape(len(questions), -1).all(1)
+        if geometry.size > 1:
+            kept &= np.diff(np.sort(marks(rows).reshape(len(questions), -1))).all(1)
         kept &= is_start.reshape(len(questions), -1).sum(1) >= len(self.given)
         if geometry.axes:
             kept &= self.reach.region.joins(questions)
-        if geometry.axes and self.conditions.limits:  # `Trial.at` keeps to the constraints in between
+        if geometry.axes and self._spec.limits:  # `Trial.at` keeps to the constraints in between
             between = blend(self._frame.space, questions, geometry.grid(1 + 16 // geometry.axes))
             kept &= self.reach.admits(self.region.snapped(between)).reshape(len(questions), -1).all(1)
         return np.asarray(kept)
@@ -171,7 +207,10 @@ class Feasible:
         """The person's oldest pending trial that is still what they ask for, and still keeps every rule."""
         for trial in sorted(filter(self._request.fits, self._pending), key=lambda trial: trial.id):
             asked = Request(
-                trial.person, trial.fixed or {}, trial.feedback, block="\0"
+                trial.person,
+                trial.fixed or {},
+                trial.feedback,
+                block=trial.block if self._footholds else "\0",
             )  # as if none were open
             rules, rows = Feasible(self._history, asked, self._modeller), self._frame.all_rows([trial])
             if rules.region.allows(rows).all() and rules.keeps(rows[None])[0]:
@@ -206,6 +245,11 @@ class Feasible:
                         self._frame.space.near(proposals[0], corner) - corner
                     )
                     yield self.region.snapped(shrunk)[None]
+            for corner in proposals[0, :, None]:  # or laid afresh around one, as the ground may be in islands
+                around = nearby(self.reach, corner, 48, np.random.default_rng(0), 0.003, 0.05)
+                around = distinct(self.reach.legal(around))
+                others = around[: len(around) - len(around) % (count := self.feedback.size - 1)]
+                yield np.array([[*corner, *each] for each in others.reshape(-1, count, len(corner.T))])
         if self.feedback.size == 1:
             for wish in range(3):
                 for rows in (proposals[:8, 0], proposals[:, 0], self.reach.everything):

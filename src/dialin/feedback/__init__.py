@@ -5,16 +5,21 @@ from dataclasses import fields
 
 from dialin.errors import Invalid, hint, shown, table
 from dialin.feedback.absolute import Graded, Number, Rating, YesNo
+from dialin.feedback.combined import ByOutcome
 from dialin.feedback.galleries import MAX_OPTIONS, TIE, BestOf, Gallery, Marks, Ranking
 from dialin.feedback.kind import Feedback
 from dialin.feedback.spans import Plane, Slider
 
-__all__ = ["KINDS", "MAX_OPTIONS", "TIE", "Feedback", "Gallery", "Graded", "feedback_from"]
+__all__ = ["KINDS", "MAX_OPTIONS", "TIE", "ByOutcome", "Feedback", "Gallery", "Graded", "feedback_from"]
 __all__ += ["BestOf", "Marks", "Number", "Plane", "Ranking", "Rating", "Slider", "YesNo"]
 
 KINDS: dict[str, type[Feedback]] = {
     each.kind: each for each in (Number, YesNo, Rating, BestOf, Ranking, Marks, Slider, Plane)
 }
+
+
+def _is_kind(written: object) -> bool:
+    return isinstance(written, Feedback | str) or (isinstance(written, Mapping) and "kind" in written)
 
 
 def feedback_from(written: object) -> Feedback:
@@ -23,6 +28,15 @@ def feedback_from(written: object) -> Feedback:
         return written
     if not isinstance(written, str | Mapping):
         raise Invalid(f"feedback must be like Number(), BestOf(4) or Slider(); got {shown(written)}.")
+    if isinstance(written, Mapping) and written.get("kind") == ByOutcome.kind:
+        written = table("outcomes", written.get("outcomes"))
+    if (
+        isinstance(written, Mapping)
+        and written
+        and "kind" not in written
+        and all(map(_is_kind, written.values()))
+    ):
+        return ByOutcome({name: feedback_from(each) for name, each in written.items()})
     keys = {"kind": written} if isinstance(written, str) else dict(written)
     name = keys.pop("kind", None)
     if not isinstance(name, str) or name.lower() not in KINDS:

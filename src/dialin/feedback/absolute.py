@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from dialin.errors import Invalid, finite, flag, plain, whole
 from dialin.feedback.kind import Feedback
 from dialin.feedback.likelihood import Claim, Likelihood, Noise
+from dialin.tuned import TUNED
 
 MAX_GRADES = 101
 _VERDICTS = dict.fromkeys(["yes", "y", "true", "1"], True) | dict.fromkeys(["no", "n", "false", "0"], False)
@@ -30,7 +31,7 @@ class Number(Feedback):
     """
 
     kind, channel, quantity = "number", Noise.NUMBER, "value"
-    wording = "a number", "measure this"
+    wording, names_outcomes = ("a number", "measure this"), True
     noise: float | None = None
 
     def __post_init__(self) -> None:
@@ -41,7 +42,11 @@ class Number(Feedback):
 
     def check(self, answer: object) -> float | dict[str, float]:
         if isinstance(answer, Mapping):
-            return {name: finite(f"The answer for {name}", value) for name, value in answer.items()}
+            return {
+                name: finite(f"The answer for {name}", plain(v))
+                for name, v in answer.items()
+                if v is not None
+            }
         return finite("The answer", plain(answer))
 
 
@@ -52,6 +57,11 @@ class Graded(Feedback):
     @property
     def lowest(self) -> int:
         return 0
+
+    @property
+    def guessed(self) -> float:
+        """The share of answers that are the top grade whatever f is."""
+        return 0.0
 
     @property
     def cuts(self) -> NDArray[np.float64]:
@@ -68,12 +78,16 @@ class Graded(Feedback):
         grade = grade if sign > 0 else len(cuts) - grade
         above = [Claim(0, low=cuts[grade - 1], cut=grade - 1)] if grade > 0 else []
         below = [Claim(0, low=-math.inf, high=cuts[grade], cut=grade)] if grade < len(cuts) else []
-        return Likelihood(above + below, 1 / (len(cuts) + 1))
+        lucky = (answer == self.lowest + len(cuts)) * self.guessed / (1 - self.guessed) / TUNED.lapse
+        return Likelihood(above + below, 1 / (len(cuts) + 1) + lucky)
 
 
 @dataclass(frozen=True)
 class YesNo(Graded):
     """It works or it does not. The answer is True or False, and figures are the chance of yes.
+
+    Args:
+        guess: the chance of yes never falls below this, as it is 0.5 in a forced choice between two.
 
     Example:
         >>> study = dialin.Study({"x": (0, 1)}, feedback=dialin.YesNo())
@@ -83,6 +97,19 @@ class YesNo(Graded):
 
     kind, channel, quantity = "yes-no", Noise.VERDICT, "chance of yes"
     wording = "yes or no", "yes or no?"
+    guess: float = 0.0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "guess", finite("guess", self.guess))
+        if not 0 <= self.guess <= 0.9:
+            raise Invalid(f"guess is a chance from 0 to 0.9; got {self.guess}.")
+
+    @property
+    def guessed(self) -> float:
+        return self.guess
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() if self.guess else {"kind": self.kind}
 
     def check(self, answer: object) -> bool:
         return flag("The answer", answer)

@@ -14,6 +14,8 @@ class Feedback(ABC):
     channel: ClassVar[Noise] = Noise.CHOICE
     # What `best` and `predict` give figures for.
     quantity: ClassVar[str] = "utility"
+    # Whether, where the goal names outcomes, its answers are dicts by outcome.
+    names_outcomes: ClassVar[bool] = False
     # For a report, and for a terminal. The braces take the kind's own fields.
     wording: ClassVar[tuple[str, str]]
 
@@ -25,6 +27,10 @@ class Feedback(ABC):
     def size(self) -> int:
         """How many options a trial shows."""
         return self.geometry.size
+
+    def of(self, outcome: str) -> "Feedback | None":
+        """The kind that it gives that outcome, where it has one for each."""
+        return None
 
     @property
     def asked_for(self) -> str:
@@ -53,8 +59,8 @@ class Feedback(ABC):
         """The answer that a person typed, for `check_labelled`."""
         return typed_number(text)
 
-    def preferred(self, answer: Any) -> int:
-        """The option that the answer favours; the first, if none."""
+    def preferred(self, answer: Any) -> Any:
+        """The option or position that the answer favours; the first option, if none."""
         return 0
 
     def likelihood(self, answer: Any, sign: int) -> Likelihood:

@@ -14,6 +14,9 @@ from dialin.tuned import TUNED
 
 @dataclass(frozen=True)
 class Span(Feedback):
+    def preferred(self, answer: Any) -> Any:
+        return answer
+
     def likelihood(self, answer: Any, sign: int) -> Likelihood:
         """The position beats some others along each axis."""
         chosen, axes = np.atleast_1d(answer), self.geometry.axes

@@ -1,8 +1,10 @@
 """What every goal has: the settings that were measured, which of them may be used, and their figures."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -17,17 +19,23 @@ from dialin.models.modelling import Modeller
 from dialin.records import Estimate, History, Trial
 from dialin.records.trial import copied
 from dialin.space import Params, Space
+from dialin.tuned import TUNED
 
 ENOUGH_FOR_A_MODEL = 4
 
-# The results at one setting, by outcome.
-Setting = dict[str, list[Trial]]
+
+@dataclass(frozen=True)
+class Setting:
+    params: Params
+    # The numbers measured there, by outcome.
+    results: dict[str, list[Trial]]
 
 
 class Goal(ABC):
     """For one person, or without one for the population."""
 
     def __init__(self, history: History, request: Request, modeller: Modeller) -> None:
+        self._history, self._modeller = history, modeller
         self._request, self._frame, self._spec = request, modeller.frame, history.spec
         self._history, person = history, request.person
         self._answers = {
@@ -66,17 +74,20 @@ class Goal(ABC):
 
     @cached_property
     def _settings(self) -> list[Setting]:
-        """Those at which a number was measured."""
-        settings: dict[Hashable, Setting] = {}
+        """Those at which a number was measured; on a front, also those that were judged."""
+        settings: dict[tuple[Any, ...], dict[str, list[Trial]]] = {}
         for outcome, trials in self._answers.items():
             for trial in trials:
                 if type(trial.feedback) is Number:
                     results = settings.setdefault(tuple(Space.flat(trial.options[0]).items()), {})
                     results.setdefault(outcome, []).append(trial)
-        return list(settings.values())
+                elif len(self._spec.objectives) > 1 or (self._spec.limits and trial.feedback.size == 1):
+                    for option in trial.options:
+                        settings.setdefault(tuple(Space.flat(option).items()), {})
+        return [Setting(self._frame.space.folded(dict(key)), results) for key, results in settings.items()]
 
     def _rows_of(self, settings: Sequence[Setting]) -> Array:
-        return self._frame.all_rows([_first(each) for each in settings])
+        return self._frame.space.encode([each.params for each in settings])
 
     def _trusts_results(self, model: Model) -> bool:
         """Whether a result stands for itself, so that no model is needed."""
@@ -93,16 +104,26 @@ class Goal(ABC):
 
     def _gains(self, settings: Sequence[Setting]) -> Array:
         spec = self._spec
-        return np.column_stack([spec.signs[name] * self._values(settings, name) for name in spec.objectives])
+        return np.column_stack([spec.gain(name, self._values(settings, name)) for name in spec.objectives])
 
     def _feasible(self) -> list[Setting]:
         """The measured settings that are allowed now and within the limits. If none ever was, it raises."""
         settings = self._settings
         keeps = np.ones(len(settings), bool)
         for limit in self._spec.limits:
-            results = seen(settings, limit.outcome)
-            for values in (results, self._values(settings, limit.outcome)):
-                keeps &= (values >= limit.low) & (values <= limit.high)
+            model, results = self.model_of(limit.outcome), seen(settings, limit.outcome)
+            values = self._values(settings, limit.outcome)
+            keeps &= (
+                (values >= limit.low)
+                & (values <= limit.high)
+                & ~(results < limit.low)
+                & ~(results > limit.high)
+            )
+            if (unmeasured := np.isnan(results)).any():  # the model must vouch for those
+                chances = (
+                    model.log_chance_within(limit, self._rows_of(settings), True) if model.count else -np.inf
+                )
+                keeps &= ~unmeasured | (chances > np.log(TUNED.chance_if_unmeasured if model.scale else 0.5))
         if self._spec.limits and not keeps.any():
             raise self._nothing_feasible()
         keeps &= self._region.allows(self._rows_of(settings))
@@ -113,10 +134,10 @@ class Goal(ABC):
         return NotFound(f"No result so far is within the ranges{rules}.")
 
     def _of_setting(self, setting: Setting, trusted: bool = False) -> Estimate:
-        return self._estimate(self._rows_of([setting]), _first(setting).params, setting, True, trusted)
+        return self._estimate(self._rows_of([setting]), setting.params, setting.results, True, trusted)
 
     def _estimate(
-        self, row: Array, params: Params, setting: Setting, tried: bool, trusted: bool = False
+        self, row: Array, params: Params, results: dict[str, list[Trial]], tried: bool, trusted: bool = False
     ) -> Estimate:
         figures = {}
         for outcome in self._spec.signs:
@@ -125,7 +146,7 @@ class Goal(ABC):
             predicted = model.predict(row)
             value, low, high = (float(each[0]) for each in (predicted.mean, predicted.low, predicted.high))
             stands = self._trusts_results(model) or (trusted and outcome in self._spec.objectives)
-            if stands and (trials := setting.get(outcome)):
+            if stands and (trials := results.get(outcome)):
                 stated = all(t.sd == 0 or getattr(t.feedback, "noise", None) == 0 for t in trials)
                 value, margin = _pooled(trials, outcome), 0.0 if stated else (high - low) / 2
                 low, high = value - margin, value + margin
@@ -135,13 +156,11 @@ class Goal(ABC):
         return Estimate(copied(params), stated_as[0], stated_as[1], stated_as[2], tried, self._settled(row))
 
 
-def _first(setting: Setting) -> Trial:
-    return next(iter(setting.values()))[0]
-
-
 def seen(settings: Sequence[Setting], outcome: str) -> Array:
     """Each setting's mean result; NaN where it has none."""
-    return np.array([_pooled(each[outcome], outcome) if outcome in each else np.nan for each in settings])
+    return np.array(
+        [_pooled(each.results[outcome], outcome) if outcome in each.results else np.nan for each in settings]
+    )
 
 
 def _pooled(trials: list[Trial], outcome: str) -> float:

@@ -6,7 +6,8 @@ import numpy as np
 
 from dialin.acquisition.search import nearby, search
 from dialin.feasibility import Ground
-from dialin.goals.goal import ENOUGH_FOR_A_MODEL, Goal, seen
+from dialin.feasibility.caution import footholds_of
+from dialin.goals.goal import ENOUGH_FOR_A_MODEL, Goal, Setting, seen
 from dialin.gp.linalg import Array
 from dialin.models.frame import clear_of, distinct
 from dialin.models.model import Z95, Model
@@ -21,7 +22,7 @@ def peak(model: Model, ground: Ground, rng: np.random.Generator, rounds: int = 3
     """The row with the highest mean."""
 
     def score(rows: Array) -> Array:
-        return model.posterior(rows).mean
+        return model.utility(rows).mean
 
     seeds = ground.legal(model.promising)
     seeds = seeds[np.argsort(-score(seeds), kind="stable")[:4]] if len(seeds) else seeds
@@ -36,8 +37,8 @@ def contenders(model: Model, top: Array, ground: Ground, count: int, rng: np.ran
     top = top if len(top) else ground.sample(1, rng)
     close = ground.legal(nearby(ground, top, int(0.55 * count), rng, 0.05, 0.6))
     pool = np.vstack([ground.sample(count, rng), ground.legal(nearby(ground, top, count, rng, 0.2, 1.5))])
-    f = model.posterior(pool)
-    hope = f.mean + TUNED.hope_sds * f.sd_against(model.posterior(top))
+    f = model.utility(pool)
+    hope = f.mean + TUNED.hope_sds * f.sd_against(model.utility(top))
     rivals = pool[np.argsort(-hope, kind="stable")[: int(0.35 * count)]]
     return distinct(np.vstack([top, close, rivals, pool[: count // 2]]))[:count]
 
@@ -48,13 +49,14 @@ class Optimum(Goal):
             return "The reported best is a favourite made by hand, which no later answer has overruled."
         is_seen = self._best_seen() is not None
         return (
-            f"The reported best is {'the best result seen' if is_seen else 'the top of the posterior mean'}."
+            f"The reported best is the best {'result seen' if is_seen else 'setting by the posterior mean'}."
         )
 
     @cached_property
     def _sure(self) -> Ground:
         known = np.vstack([self._rows, *(model.promising for _, model in self._models.limits)])
-        return Ground(self._region, self._models, known, TUNED.chance_of_the_best, room=1)
+        footholds = footholds_of(self._history, self._modeller, self._request.person, population=True)
+        return Ground(self._region, self._models, known, TUNED.chance_of_the_best, 1, footholds)
 
     @cached_property
     def _favourite(self) -> Params | None:
@@ -96,12 +98,12 @@ class Optimum(Goal):
     def _is_breakthrough(self, outlier: bool) -> bool:
         """A result that seems too good stands until something has come after it."""
         last, outcome = self._trials[-1], self._spec.objectives[0]
-        settings = [each for each in self._settings if outcome in each]
-        if len(settings) < 3 or settings[-1][outcome][0] is not last or self._model.population:
+        settings = [each for each in self._settings if outcome in each.results]
+        if len(settings) < 3 or settings[-1].results[outcome][0] is not last or self._model.population:
             return False
         if outlier or last.sd or not self._one_block:
             return outlier
-        *before, gain = self._spec.signs[outcome] * seen(settings, outcome)
+        *before, gain = self._spec.gain(outcome, seen(settings, outcome))
         return bool(gain - max(before) > 2 * (max(before) - min(before)))
 
     def _best_seen(self) -> Estimate | None:
@@ -112,17 +114,17 @@ class Optimum(Goal):
         elif not self._trusts_results(model):
             return None
         settings = [
-            each | {outcome: tame}
+            Setting(each.params, each.results | {outcome: tame})
             for each in self._feasible()
-            if (tame := [trial for trial in each.get(outcome, ()) if id(trial) not in outliers])
+            if (tame := [trial for trial in each.results.get(outcome, ()) if id(trial) not in outliers])
         ]
         if not settings:
             return None
-        best = settings[int((self._spec.signs[outcome] * seen(settings, outcome)).argmax())]
-        if not self._trusts_results(model) and best[outcome][0] is not last:
+        best = settings[int((self._spec.gain(outcome, seen(settings, outcome))).argmax())]
+        if not self._trusts_results(model) and best.results[outcome][0] is not last:
             return None
         if self._request.fixed and len(self._trials) >= ENOUGH_FOR_A_MODEL:  # other contexts may know better
-            there = model.posterior(np.vstack([peak(model, self._sure, self._rng), self._rows_of([best])]))
+            there = model.utility(np.vstack([peak(model, self._sure, self._rng), self._rows_of([best])]))
             if there.mean[0] - Z95 * there.sd[0] > there.mean[1] + 0.01:
                 return None
         return self._of_setting(best, trusted=True)
@@ -135,8 +137,8 @@ class Optimum(Goal):
         if len(trials) < 6 + 2 * size or all(trial.answer == trials[0].answer for trial in trials):
             return False
         rivals = contenders(model, row, Ground(self._region, self._models, self._rows, 0.5, room=1), 96, rng)
-        draws = model.posterior(np.vstack([row, rivals, self._region.sample(24, rng)])).draws(128, rng)
-        if model.scale is not None:
+        draws = model.utility(np.vstack([row, rivals, self._region.sample(24, rng)])).draws(128, rng)
+        if model.scale is not None and model.outcome not in self._spec.levels:
             draws = model.sign * model.scale.back(draws)
         top = draws[: 1 + len(rivals)].max(0)
         usual = np.maximum(top - np.median(draws[-24:], axis=0), 1e-300)

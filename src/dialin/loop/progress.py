@@ -52,7 +52,7 @@ class Progress:
         allowed = all(limit.low <= values.get(limit.outcome, math.nan) <= limit.high for limit in spec.limits)
         if allowed and objective in values:
             value = values[objective]
-            if self._best is None or spec.signs[objective] * (value - self._best) > 0:
+            if self._best is None or spec.gain(objective, value) > spec.gain(objective, self._best):
                 self._best = value
 
     def _draw(self, end: str = "") -> None:

@@ -91,5 +91,7 @@ class Answers:
         rows = self.frame.all_rows(self.trials[-40:] if self.any_judged else self.trials[-8:])
         if self.numbers is None:
             return rows
-        best = np.argsort(-self.sign * (self.numbers.values - self.numbers.baselines()), kind="stable")[:32]
+        level, values = self.frame.spec.levels.get(self.outcome), self.numbers.values
+        gains = self.sign * (values - self.numbers.baselines()) if level is None else -abs(values - level)
+        best = np.argsort(-gains, kind="stable")[:32]
         return np.vstack([self.numbers.rows[best], rows])

@@ -10,6 +10,7 @@ from dialin.models.cache import Cache
 from dialin.models.priors import Priors
 from dialin.records import Spec, Trial
 from dialin.space import Ranges, Space
+from dialin.space.parameters import Range
 from dialin.space.region import Region, region_of
 from dialin.tuned import TUNED, Shape
 
@@ -37,6 +38,8 @@ class Frame:
         return self.spec.signs.get(outcome) or 1
 
     def priors(self, outcome: str, judged: bool, hunch: bool = False) -> Priors:
+        if outcome in self.spec.levels:
+            return self.shaped(TUNED.graded_level if judged else TUNED.level, False)
         # People choose ranges to surround the best. That is not so for a table or a trade-off.
         if self.spec.objectives == [outcome] and self.space.candidates is None:
             return self.shaped(TUNED.peaked_taste if judged else TUNED.peaked, hunch)
@@ -64,6 +67,22 @@ class Frame:
             even = np.linspace(-0.5, 0.5, len(knots))
             x[:, column] += TUNED.evened * np.interp(x[:, column], knots, even - knots)
         return np.column_stack([x, np.zeros(len(x)) - age / TUNED.drift_trials]) if self.spec.drift else x
+
+    @cached_property
+    def strides(self) -> Array:
+        """What shortens each column, so that a cautious step reaches its next value."""
+        space, stride = self.space, TUNED.stride * TUNED.cautious_step
+        gaps = [each.beside(np.zeros(1), np.ones(1))[0] for each in space.parameters.values()]
+        if space.candidates is not None:
+            rows = distinct(space.table[:: len(space.table) // 300 + 1])[:, space.layout[0]]
+            nearest = np.sqrt(np.where((apart := squared_distances(rows, rows)) > 1e-12, apart, 1).min(1))
+            gaps = [float(np.quantile(nearest, 0.9))] * len(gaps)
+        # A step is a share of the range as the study gave it, however `set_range` has widened that.
+        declared = [
+            np.ptp(each.span(self.spec.space.ranges()[name])) if isinstance(each, Range) else 1
+            for name, each in space.parameters.items()
+        ]
+        return np.asarray(stride / np.maximum(gaps, stride * np.where(declared, declared, 1)))
 
     def stretch(self, row: Array) -> Array:
         """How fast each ordered input moves with its column, at one row."""

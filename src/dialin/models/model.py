@@ -7,12 +7,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import log_ndtr, ndtr
 
-from dialin.feedback import Feedback, Graded, Number
+from dialin.feedback import ByOutcome, Feedback, Graded, Number
 from dialin.feedback.likelihood import Noise
 from dialin.gp.fitting import Hyper
 from dialin.gp.linalg import Array
 from dialin.gp.process import Posterior, PosteriorPredictive, Predictive, Process
 from dialin.gp.statements import Statements
+from dialin.models.closeness import Closeness
 from dialin.models.frame import Frame
 from dialin.models.scale import Scale
 from dialin.records import Prediction
@@ -84,16 +85,54 @@ class Model:
         )
 
     def answer_noise(self, feedback: Feedback) -> float:
+        if isinstance(feedback, ByOutcome):
+            feedback = self.frame.spec.feedback_of(self.outcome)
         return self.noise if isinstance(feedback, Number) else float(self.hyper.noise[feedback.channel])
 
+    def gap(self, f: Predictive, value: float) -> tuple[Array, Array]:
+        """The mean and sd of how far f is above where the outcome has that value."""
+        feedback = self.frame.spec.feedback_of(self.outcome)
+        if not isinstance(feedback, Graded):
+            assert self.scale is not None
+            with np.errstate(over="ignore"):
+                return np.clip(f.mean - self.scale.forward(np.array([value])), -1e100, 1e100), f.sd
+        (mean, variance), count = self.past_cuts(f, feedback), len(feedback.cuts)
+        passed = (value - feedback.lowest - feedback.guessed) / (1 - feedback.guessed)
+        passed = passed if self.sign > 0 else count - passed
+        # Slips move an expected grade, but must not put a level near the end of the scale out of reach.
+        passed = np.clip(
+            (passed - TUNED.lapse * count / 2) / (1 - TUNED.lapse), passed / 2, (passed + count) / 2
+        )
+        cuts, sd = (f.mean[:, None] - mean).mean(0), np.sqrt(self._grade_noise(feedback))
+        places = np.linspace(cuts.min() - 4 * sd, cuts.max() + 4 * sd, 200)
+        place = np.interp(passed, ndtr((places[:, None] - cuts) / sd).sum(1), places)
+        return f.mean - place, np.sqrt(variance[:, abs(cuts - place).argmin()])
+
+    def utility(self, rows: Array) -> Predictive:
+        """Of what is maximised: f, or its closeness to the outcome's level."""
+        f, level = self.posterior(rows), self.frame.spec.levels.get(self.outcome)
+        return f if level is None or not self.has_units else Closeness(f, *self.gap(f, level))
+
+    @property
+    def has_units(self) -> bool:
+        """Whether answers have tied f to the outcome's own figures."""
+        graded = isinstance(self.frame.spec.feedback_of(self.outcome), Graded)
+        return bool(self.count) if graded else self.scale is not None
+
+    def typical(self, rows: Array) -> Array:
+        """The outcome at the posterior mean, in the user's units."""
+        f, feedback = self.posterior(rows), self.frame.spec.feedback_of(self.outcome)
+        if isinstance(feedback, Graded):
+            return self._grades(f, feedback, np.zeros(3))[:, 0]
+        return f.mean if self.scale is None else self.scale.back(f.mean)
+
     def log_chance_within(self, limit: Limit, rows: Array, widened: bool = False) -> Array:
-        assert self.scale is not None
-        f, ends = self.posterior(rows), np.array([limit.low, limit.high])
-        bounded, sd = np.isfinite(ends), f.sd * (self.widening if widened else 1)
-        ends[~bounded] *= self.sign
-        with np.errstate(over="ignore"):
-            ends[bounded] = self.scale.forward(ends[bounded])
-            return np.asarray(log_ndtr((ends.max() - f.mean) / sd) + log_ndtr((f.mean - ends.min()) / sd))
+        f, chance = self.posterior(rows), np.zeros(len(rows))
+        for end, side in ((limit.low, self.sign), (limit.high, -self.sign)):
+            if np.isfinite(end):
+                gap, sd = self.gap(f, end)
+                chance += log_ndtr(side * gap / (sd * (self.widening if widened else 1)))
+        return chance
 
     def past_cuts(self, f: Predictive, feedback: Graded) -> tuple[Array, Array]:
         """Points by cuts: the mean and variance of how far f is above each of this person's cut points."""
@@ -155,7 +194,8 @@ class Model:
         slipping = (1 - TUNED.lapse) * passed + TUNED.lapse * count / 2
         slipping[:, -2] = np.floor(100 * np.minimum(passed, slipping)[:, -2]) / 100
         slipping[:, -1] = np.ceil(100 * np.maximum(passed, slipping)[:, -1]) / 100
-        return np.asarray(feedback.lowest + (slipping if self.sign > 0 else count - slipping))
+        passed = slipping if self.sign > 0 else count - slipping
+        return np.asarray(feedback.lowest + feedback.guessed + (1 - feedback.guessed) * passed)
 
     @cached_property
     def _average(self) -> tuple[Predictive, float]:

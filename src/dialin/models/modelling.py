@@ -55,7 +55,10 @@ class Models:
         return replace(
             self,
             objectives=[model.fantasize(rows, feedback) for model in self.objectives],
-            limits=[(limit, model.fantasize(rows, Number())) for limit, model in self.limits],
+            limits=[
+                (limit, model.fantasize(rows, model.frame.spec.feedback_of(limit.outcome)))
+                for limit, model in self.limits
+            ],
         )
 
 
@@ -74,7 +77,7 @@ class Modeller:
         spec = history.spec
         counted = [t for t in history.ended.values() if spec.pool or population or t.person == person]
         limits = [(limit, self.model(history, limit.outcome, person, population)) for limit in spec.limits]
-        limits = [(limit, model) for limit, model in limits if model.scale]
+        limits = [(limit, model) for limit, model in limits if model.has_units]
         return Models([], limits, self._works(counted), None if population else self._cost(counted))
 
     def models(

@@ -19,6 +19,7 @@ KINDS = {
     "importance": ["outcome"],
     "pareto": ["x", "y"],
     "fit": ["outcome"],
+    "threshold": ["x", "y", "fixed"],
 }
 _COMMON = ["person", "theme", "width"]
 

@@ -20,6 +20,7 @@ MAX_BESTS = 200
 _TITLES = {
     "progress": "Progress",
     "pareto": "Trade-off",
+    "threshold": "Threshold",
     "model": "Model",
     "importance": "What matters",
     "slices": "One parameter at a time",
@@ -82,7 +83,10 @@ def data_url(figure: Any) -> str:
 
 def _figures(study: Study, kind: str) -> str:
     outcomes: list[dict[str, str]] = [{"outcome": name} for name in study.spec.objectives]
-    figures = [plot(study, kind, **each) for each in ([{}] if kind in ("progress", "pareto") else outcomes)]
+    figures = [
+        plot(study, kind, **each)
+        for each in ([{}] if kind in ("progress", "threshold", "pareto") else outcomes)
+    ]
     return "".join(f'<img alt="{escape(str(each.get_label()))}" src="{data_url(each)}">' for each in figures)
 
 

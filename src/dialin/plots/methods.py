@@ -86,7 +86,13 @@ def _choice(spec: Spec, trials: list[Trial]) -> list[str]:
         if sum(trial.cost is not None for trial in trials) > 1:
             sentences.append("Gains were weighed against the predicted cost.")
     if spec.constraints:
-        learned = " Limits on outcomes were learned, so a trial could cross them." if spec.limits else ""
+        cautious = any(spec.is_cautious(trial.person) for trial in trials)
+        how = (
+            "trials widened, step by step, the ground shown to be within them"
+            if cautious
+            else "a trial could cross them"
+        )
+        learned = f" Limits on outcomes were learned, and {how}." if spec.limits else ""
         sentences.append(f"The constraints were: {'; '.join(spec.constraints)}.{learned}")
     if steps := sorted(set(spec.max_step.values())):
         which = "no setting" if len(steps) == 1 and len(spec.max_step) == len(spec.space.names) else None

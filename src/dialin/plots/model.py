@@ -32,12 +32,13 @@ def draw(view: View, canvas: Canvas, x: str | None = None, y: str | None = None)
     sweeps = [Sweep(view, name, 121 if len(names) == 1 else 33) for name in names]
     draw_panels = _line if len(names) == 1 else _plane
     settings, mean = draw_panels(view, canvas, through, *sweeps)
-    top = settings[np.lexsort([mean * (view.sign() or 1), view.allowed(settings)])[-1]]
+    top = settings[np.lexsort([view.spec.gain(view.outcome, mean), view.allowed(settings)])[-1]]
+    best = "nearest its level" if view.level() else "lowest" if view.sign() < 0 else "highest"
     where = display.text(display.with_units(view.space, {name: top[name] for name in names}, 3))
     return (
         f"{view.quantity()} by {' and '.join(names)}{through}. The estimate runs from "
         f"{display.text(float(mean.min()), 3)} to {display.text(float(mean.max()), 3)}, and is "
-        f"{'lowest' if view.sign() < 0 else 'highest'} near {where}."
+        f"{best} near {where}."
     )
 
 

@@ -55,8 +55,8 @@ def _panel(view: View, canvas: Canvas, axes: Axes, pair: tuple[str, str], front:
     canvas.dots(axes, "Answer", x[kept], y[kept], theme.faint)
     canvas.dots(axes, "Past a limit", x[~kept], y[~kept], theme.paper, mec=theme.danger, mew=0.8, ms=4.5)
     canvas.marks(axes, x, y, view.answered, partial(trial_point, view))
-    limit_lines(canvas, axes.axvline, view.limits(pair[0]))
-    limit_lines(canvas, axes.axhline, view.limits(pair[1]))
+    limit_lines(canvas, axes.axvline, view, pair[0])
+    limit_lines(canvas, axes.axhline, view, pair[1])
     if not front:
         return
     (x, y), low, high = (
@@ -69,7 +69,7 @@ def _panel(view: View, canvas: Canvas, axes: Axes, pair: tuple[str, str], front:
     canvas.marks(axes, x, y, front, partial(estimate_point, view, title))
     if len(view.spec.objectives) > 1:
         canvas.dots(axes, "Unbeaten", x, y, theme.accent, zorder=4)
-    if set(pair) == set(view.spec.objectives):  # the edge of what the front beats
+    if set(pair) == set(view.spec.objectives) and not view.spec.levels:  # the edge of what the front beats
         order = np.argsort(-view.sign(pair[0]) * x)
         axes.plot(x[order], y[order], color=theme.accent, lw=1.2, drawstyle="steps-post")
     if view.best:

@@ -60,20 +60,20 @@ def _panel(view: View, canvas: Canvas, axes: Axes, outcome: str, x: Array, crowd
     seen, first = np.isfinite(y), outcome == view.spec.objectives[0]
     canvas.dots(axes, "Answer", x[seen & kept], y[seen & kept], theme.accent, alpha=_alpha(len(x)))
     canvas.dots(axes, "Past a limit", x[seen & ~kept], y[seen & ~kept], theme.faint)
-    if first and len(judged := np.flatnonzero(~seen)):
+    if (first or view.compares(outcome)) and len(judged := np.flatnonzero(~seen)):
         judged = thinned(judged, MOST_ESTIMATED)
         y[judged] = view.predict([view.answered[index].favourite for index in judged], outcome).mean
         words = "Chosen option, as now estimated" if view.compares(outcome) else "Judged, as now estimated"
         colour = theme.accent if view.compares(outcome) else theme.promise
         canvas.dots(axes, words, x[judged], y[judged], colour, alpha=_alpha(len(x)))
     canvas.marks(axes, x, y, view.answered, partial(trial_point, view))
-    limit_lines(canvas, axes.axhline, view.limits(outcome))
+    limit_lines(canvas, axes.axhline, view, outcome)
     if not (known := np.isfinite(y)).any():
         axes.set_yticks([])
         return ""
     _trend(view, canvas, axes, outcome, x[known & kept], y[known & kept], crowd)
     low, high = float(y[known].min()), float(y[known].max())
-    kind = view.spec.feedback.kind if first else "number"
+    kind = view.kind(outcome).kind
     ends = [of_outcome(each, outcome) for each in (view.best.low, view.best.high)] if view.best else []
     if low > 0 and view.spans_decades(outcome):
         logarithmic(axes.yaxis, low, high)
@@ -82,7 +82,7 @@ def _panel(view: View, canvas: Canvas, axes: Axes, outcome: str, x: Array, crowd
         numbers(axes.yaxis, 10, whole=True)
     elif kind == "yes-no":
         axes.set_yticks([0, 0.5, 1], ["No", "50%", "Yes"])
-    if view.best:
+    if view.best and not view.spec.has_threshold:
         axes.vlines(_beyond(last), ends[0], ends[1], color=theme.best, lw=2, alpha=0.6)
         canvas.star(
             axes, _beyond(last), best := of_outcome(view.best.value, outcome), "Best, with 95% interval"
@@ -103,7 +103,7 @@ def _trend(view: View, canvas: Canvas, axes: Axes, outcome: str, x: Array, y: Ar
     if crowd:
         x, group = np.unique(x, return_inverse=True)
         y, words = np.bincount(group, y) / np.bincount(group), "Mean over people"
-    elif view.spec.feedback.kind in ("rating", "yes-no"):
+    elif view.kind(outcome).kind in ("rating", "yes-no"):
         window = np.ones(min(max(len(y) // 8, 5), len(y)))
         y = (np.convolve(y, window) / np.convolve(np.ones(len(y)), window))[: len(y)]
         words = f"Mean of the last {len(window)}"

@@ -17,8 +17,11 @@ from dialin.study import Study
 def kinds_for(study: Study) -> list[str]:
     """The figures that say something about this study."""
     spec, axes = study.spec, len(free(study.space))
-    trades = len(spec.objectives) > 1 or (len(spec.signs) > 1 and spec.feedback.kind == "number")
-    wanted = {"progress": True, "pareto": trades, "model": axes, "importance": axes > 1, "slices": axes > 1}
+    trades = len(spec.objectives) > 1 or (
+        len(spec.signs) > 1 and spec.feedback.kind == "number" and not spec.has_threshold
+    )
+    wanted = {"progress": True, "threshold": spec.has_threshold and axes, "pareto": trades, "model": axes}
+    wanted |= {"importance": axes > 1, "slices": axes > 1}
     return [kind for kind, says in wanted.items() if says]
 
 
@@ -93,14 +96,14 @@ def options(space: Space, trial: Trial) -> list[tuple[str, list[str]]]:
 
 
 def answer_columns(spec: Spec) -> list[str]:
-    return list(spec.signs) if spec.named and spec.feedback.kind == "number" else ["Answer"]
+    return list(spec.signs) if spec.named and spec.feedback.names_outcomes else ["Answer"]
 
 
 def answer_cells(spec: Spec, trial: Trial, given: Any) -> list[str]:
     """An answer to this trial, under `answer_columns`."""
     columns = answer_columns(spec)
-    if isinstance(given, dict) and spec.feedback.kind == "number":
-        return [display.text(given.get(name)) for name in columns]
+    if isinstance(given, dict) and spec.feedback.names_outcomes:
+        return [display.text(trial.feedback.in_words(given).get(name)) for name in columns]
     return [_in_words(spec, trial, given), *[""] * (len(columns) - 1)]
 
 

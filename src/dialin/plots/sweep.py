@@ -1,6 +1,6 @@
 """One parameter along an axis, and the model's curve along it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -108,10 +108,10 @@ def curve(canvas: Canvas, axes: Axes, sweep: Sweep, predicted: Prediction) -> No
         band = axes.fill_between(x, predicted.low, predicted.high, color=theme.accent, alpha=0.16, lw=0)
     canvas.key("Estimate", axes.plot(x, predicted.mean, color=theme.accent, zorder=4, **style)[0])
     canvas.key("95% interval", band)
-    limit_lines(canvas, axes.axhline, view.limits())
+    limit_lines(canvas, axes.axhline, view)
     rule_out(canvas, axes, sweep)
     _trials(canvas, axes, sweep)
-    if view.best and sweep.name in view.space.flat(view.best.params):
+    if view.best and not view.spec.has_threshold and sweep.name in view.space.flat(view.best.params):
         canvas.star(axes, sweep.of([view.best.params])[0], of_outcome(view.best.value, view.outcome))
 
 
@@ -120,8 +120,11 @@ def scale_results(view: View, axes: Axes, predicted: Prediction) -> None:
         logarithmic(axes.yaxis, predicted.low.min(), predicted.high.max())
 
 
-def limit_lines(canvas: Canvas, line: Any, limits: Mapping[str, float]) -> None:
-    for name, limit in limits.items():
+def limit_lines(canvas: Canvas, line: Any, view: View, outcome: str | None = None) -> None:
+    """And the target or the threshold's level."""
+    if level := view.level(outcome):
+        canvas.key(level[0], line(level[1], color=canvas.theme.promise, lw=1.2, ls=(0, (1, 2))))
+    for name, limit in view.limits(outcome).items():
         canvas.key(f"Limit: {short(name, 32)}", line(limit, color=canvas.theme.danger, lw=1, ls=(0, (4, 3))))
 
 

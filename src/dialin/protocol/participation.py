@@ -274,8 +274,9 @@ class Participation:
 
 
 def as_shown(trial: Trial) -> dict[str, Any]:
-    """As JSON for its participant, who is not to learn how it was chosen."""
-    return trial.to_json() | {"strategy": None, "model": None, "fixed": None}
+    """As JSON for its participant, who is not to learn how it was chosen, nor what is expected of it."""
+    hidden = [] if trial.person == OWNER else ["predicted", "risk"]
+    return trial.to_json() | dict.fromkeys(["strategy", "model", "fixed", *hidden])
 
 
 def _has_answers(trials: list[Trial]) -> bool:

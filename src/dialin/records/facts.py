@@ -7,7 +7,7 @@ import numpy as np
 
 from dialin.details import DETAILS
 from dialin.errors import Invalid, identifier, listed, one_of, shown, table
-from dialin.feedback import MAX_OPTIONS, Feedback, Number
+from dialin.feedback import MAX_OPTIONS, ByOutcome, Feedback, Number
 from dialin.records.history import History
 from dialin.space import Category, Params
 from dialin.space.parameters import Range
@@ -49,7 +49,11 @@ def result_facts(
         if used != options:
             facts["options"] = options = used
     for name in given.keys() & DETAILS:
-        if DETAILS[name].needs_a_number and not isinstance(feedback, Number):
+        if (
+            DETAILS[name].needs_a_number
+            and not isinstance(feedback, Number)
+            and not (name == "sd" and isinstance(feedback, ByOutcome))
+        ):
             raise Invalid(f"{name} goes with a number; this trial's feedback is {feedback}.")
         facts[name] = DETAILS[name].check(given[name], spec, options[0])
     return facts

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dialin.records.history import parts_of
 from dialin.records.trial import Trial
 
 TAG = "preferred_by_hand"
@@ -19,9 +20,8 @@ def standing(ended: Sequence[Trial], person: str | None) -> Trial | None:
     """The person's latest preference, unless a later answer put other settings above its first option."""
     for place in reversed(range(len(ended))):
         if ended[place].person == person and is_preference(trial := ended[place]):
-            shown = (
-                each for each in ended[place + 1 :] if each.answer is not None and each.feedback.size > 1
-            )
+            later = (part for each in ended[place + 1 :] for _, part in parts_of(each) or [("", each)])
+            shown = (each for each in later if each.answer is not None and each.feedback.size > 1)
             beaten = any(
                 _lost(each, each.options.index(trial.options[0]))
                 for each in shown

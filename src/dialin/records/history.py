@@ -9,7 +9,7 @@ from typing import Any
 
 from dialin.details import DETAILS
 from dialin.errors import NotFound, StorageError, shown
-from dialin.feedback import feedback_from
+from dialin.feedback import ByOutcome, feedback_from
 from dialin.records.spec import Spec
 from dialin.records.trial import Trial, amended
 from dialin.space import Params, Ranges, Space
@@ -19,7 +19,7 @@ from dialin.space.parameters import Range
 Event = dict[str, Any]
 
 EVENT_VERSION = 1
-_AS_ASKED = ("person", "block", "key", "fixed", "strategy", "model")
+_AS_ASKED = ("person", "block", "key", "fixed", "strategy", "model", "predicted", "risk", "warning")
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,8 @@ class History:
         self.starts_held: dict[int, list[Params]] = {}
         # What `fit_simulator` was last given: `observed` and `priors`.
         self.simulator: Event = {}
+        # By trial with feedback by outcome: each part of its answer, as a trial of its own.
+        self._parts: dict[int, list[tuple[str, Trial]]] = {}
         self._was_erased = False
         # Whose answers about the objectives count, if not everyone's.
         self._heard: frozenset[str] | None = None
@@ -106,8 +108,13 @@ class History:
             trials = [trial for trial in trials if trial.person in self._heard]
         if not self.spec.named:
             return trials
-        judged_too = outcome == self.spec.objectives[0]
-        return [t for t in trials if (outcome in t.answer if isinstance(t.answer, dict) else judged_too)]
+        judged_too, found = outcome == self.spec.objectives[0], []
+        for trial in trials:
+            if type(trial.feedback) is ByOutcome:
+                found += [part for name, part in self._parts[trial.id] if name == outcome]
+            elif outcome in trial.answer if isinstance(trial.answer, dict) else judged_too:
+                found.append(trial)
+        return found
 
     def ranges(self, person: str | None = None, fixed: Params | None = None) -> Ranges:
         pinned = {name: (value, value) for name, value in (fixed or {}).items()}
@@ -214,6 +221,8 @@ class History:
             earlier_answers=_answers(trial),
             **changes,
         )
+        if type(trial.feedback) is ByOutcome:
+            self._parts[trial.id] = parts_of(self.trials[trial.id])
 
     def _undo(self, trial: Trial) -> None:
         del self.ended[trial.id]
@@ -236,6 +245,19 @@ class History:
             for each in study["trials"]
         ]
         return SourceTask(study["sign"], trials, study.get("outcome"))
+
+
+def parts_of(trial: Trial) -> list[tuple[str, Trial]]:
+    """An answer by outcome, as one plain trial for each outcome and, in a list, each option."""
+    if not isinstance(trial.feedback, ByOutcome) or trial.answer is None:
+        return []
+    parts = []
+    for outcome, kind, index, answer in trial.feedback.parts(trial.answer):
+        sole = {"options": [trial.favourite if index is None else trial.options[index]], "line": None}
+        parts.append(
+            (outcome, amended(trial, feedback=kind, answer=answer, **(sole if kind.size == 1 else {})))
+        )
+    return parts
 
 
 def digest(proof: str) -> str:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from dialin.acquisition.rules import Auto, Custom, Rule, rule_from
-from dialin.errors import Invalid, finite, flag, label, listed, one_of, shown, table, whole
-from dialin.feedback import Feedback, Number, feedback_from
+from dialin.errors import Invalid, finite, flag, listed, shown, table, whole
+from dialin.feedback import ByOutcome, Feedback, Graded, Number, feedback_from
+from dialin.records.aims import SIGNS, Level, Threshold, goal_from
 from dialin.space import Candidates, Category, Params, Space
 from dialin.space.constraints import MAX_CONSTRAINTS, parse
 from dialin.space.region import region_of
 
 SOLE_OUTCOME = "value"
-MAX_OUTCOMES, MAX_OBJECTIVES, MAX_STARTS = 50, 6, 10_000
-_SIGNS = {"maximize": 1, "minimize": -1, "track": 0}
+MAX_OBJECTIVES, MAX_STARTS = 6, 10_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,6 +30,7 @@ class Options:
     acquisition: Rule = field(default=Auto())
     # The name of its class. Like an acquisition function, it is code, which a log cannot hold.
     surrogate: str | None = None
+    cautious: bool | None = None
     pool: bool = True
     drift: bool = False
     seed: int = 0
@@ -44,15 +45,30 @@ class Spec(Options):
     def __init__(self, space: Space, **options: Any) -> None:
         super().__init__(**options)
         self.space, checked = space, vars(self)
-        checked["goal"] = goal = _goal(self.goal, space)
+        goal, feedback = goal_from(self.goal), feedback_from(self.feedback)
+        if isinstance(feedback, ByOutcome):  # the first is the objective, unless goal names others
+            first, *_ = names = list(feedback.outcomes)
+            if goal is None and isinstance(feedback.outcomes[first], Number):
+                raise Invalid(f"goal is needed, as {first} is a number: {{{first!r}: 'minimize'}}, say.")
+            named = goal if isinstance(goal, dict) else {first: goal or "maximize"}
+            goal = goal_from(named | {name: "track" for name in names if name not in named})
         # Whether answers are dicts by outcome.
-        self.named = isinstance(goal, dict)
-        goals = goal if isinstance(goal, dict) else {SOLE_OUTCOME: goal or "maximize"}
-        self.signs = {outcome: _SIGNS[each] for outcome, each in goals.items()}
+        checked["goal"], self.named = goal, isinstance(goal, dict)
+        self.aims = goal if isinstance(goal, dict) else {SOLE_OUTCOME: goal or "maximize"}
+        if self.named and (both := self.aims.keys() & {*space.parameters, *space.vectors}):
+            raise Invalid(f"{min(both)} is both a parameter and an outcome; rename one of them.")
+        # The outcomes with a target or a threshold. Their models take them as they are, with a sign of 1.
+        self.levels = {name: aim.value for name, aim in self.aims.items() if isinstance(aim, Level)}
+        self.has_threshold = any(isinstance(aim, Threshold) for aim in self.aims.values())
+        self.signs = {name: SIGNS[aim] if isinstance(aim, str) else 1 for name, aim in self.aims.items()}
         self.objectives = [outcome for outcome, sign in self.signs.items() if sign]
         if not 0 < len(self.objectives) <= MAX_OBJECTIVES:
             raise Invalid(f"goal needs 1 to {MAX_OBJECTIVES} outcomes to minimize or maximize; got {goal}.")
+        if self.has_threshold and len(self.objectives) > 1:
+            raise Invalid(f'A threshold is the only objective, so the others must be "track"; got {goal}.')
         checked.update(
+            feedback=feedback,
+            cautious=None if self.cautious is None else flag("cautious", self.cautious),
             acquisition=rule_from(self.acquisition),
             constraints=listed("constraints", self.constraints, MAX_CONSTRAINTS),
             start=[space.check("Each start", params) for params in listed("start", self.start, MAX_STARTS)],
@@ -61,8 +77,11 @@ class Spec(Options):
             drift=flag("drift", self.drift),
             seed=whole("seed", self.seed, 0, 2**64),
         )
-        checked["feedback"] = self.check_feedback(self.feedback)
+        self.check_feedback(feedback)
         self.rules, self.limits = parse(self.constraints, space, self.signs if self.named else ())
+        for limit in self.limits:
+            if self.feedback_of(limit.outcome).size > 1:
+                raise Invalid(f"A comparison has no units, so {limit.outcome} cannot have a limit.")
         self.rule_texts = tuple(dict.fromkeys(rule.text for rule in self.rules))
         if self.surrogate and not isinstance(self.feedback, Number):
             raise Invalid(f"surrogate is for numbers; the feedback is {self.feedback}.")
@@ -84,8 +103,19 @@ class Spec(Options):
         return self.space.to_json() | self.options()
 
     def feedback_of(self, outcome: str) -> Feedback:
-        """What that outcome's figures are in. A judgement is about the first objective."""
-        return self.feedback if outcome == self.objectives[0] else Number()
+        """What that outcome's figures are in. A judgement that names none is about the first objective."""
+        is_first = outcome == self.objectives[0] and not isinstance(self.feedback, ByOutcome)
+        return self.feedback if is_first else self.feedback.of(outcome) or Number()
+
+    def gain(self, outcome: str, values: Any) -> Any:
+        """That outcome's figures, turned so that higher is better."""
+        if outcome in self.levels:
+            return -abs(values - self.levels[outcome])
+        return values * (1 if self.feedback_of(outcome).size > 1 else self.signs[outcome] or 1)
+
+    def is_cautious(self, person: str | None) -> bool:
+        on_a_person = bool(self.start or self.max_step or person is not None)
+        return bool(self.limits) and (on_a_person if self.cautious is None else self.cautious)
 
     def check_feasible(self) -> None:
         region = region_of(self.space, self.rules, self.space.ranges())
@@ -100,12 +130,31 @@ class Spec(Options):
         if isinstance(feedback, Number):
             if self.goal is None:
                 raise Invalid('goal is needed when the answer is a number: "minimize" or "maximize".')
+        elif isinstance(feedback, ByOutcome):
+            table("feedback", feedback.outcomes, self.signs if self.named else ())
         elif len(self.objectives) > 1:
-            raise Invalid(f"With several objectives the feedback must be numbers; got {feedback}.")
+            raise Invalid(
+                f"With several objectives the feedback must be numbers, or by outcome; got {feedback}."
+            )
+        kinds = feedback.outcomes if isinstance(feedback, ByOutcome) else {self.objectives[0]: feedback}
+        for outcome, kind in kinds.items():
+            self._check_kind(outcome, kind)
         if feedback.geometry.axes and self.space.candidates is not None:
             name = type(feedback).__name__
             raise Invalid(f"A {name} needs settings in between, which Candidates lacks. Use BestOf(k).")
         return feedback
+
+    def _check_kind(self, outcome: str, kind: Feedback) -> None:
+        usual = self.feedback_of(outcome)
+        # Only a plain objective can mix kinds: a level or a limit is in the units of one.
+        if (outcome in self.levels or outcome != self.objectives[0]) and type(kind) is not type(usual):
+            raise Invalid(f"The answers for {outcome} are {usual.asked_for}; got {kind}.")
+        if (level := self.levels.get(outcome)) is not None and not isinstance(kind, Number):
+            if not isinstance(kind, Graded):
+                raise Invalid(f"A comparison has no units, so {outcome} cannot have a target or a threshold.")
+            low, high = kind.lowest + kind.guessed, kind.lowest + len(kind.cuts)
+            if not low < level < high:
+                raise Invalid(f"The level for {outcome} must be between {low:g} and {high}; got {level:g}.")
 
     def check_answer(self, feedback: Feedback, answer: object) -> Any:
         answer = feedback.check(answer)
@@ -115,11 +164,13 @@ class Spec(Options):
             if isinstance(answer, dict):
                 raise Invalid(f"The answer must be one number; got {shown(answer)}. Name outcomes in goal.")
             return answer
-        needed = list(dict.fromkeys([*self.objectives, *(limit.outcome for limit in self.limits)]))
+        needed = {*self.objectives, *(limit.outcome for limit in self.limits)}
         if not isinstance(answer, dict) and len(needed) == 1:
-            return {needed[0]: answer}
-        if missing := [name for name in needed if name not in table("The answer", answer, self.signs)]:
-            raise Invalid(f"The answer needs a number for {shown(missing)} too; got {shown(answer)}.")
+            return {self.objectives[0]: answer}
+        if not table("The answer", answer, self.signs):
+            raise Invalid(f"The answer needs a number for one or more of {shown(list(self.signs))}.")
+        for outcome in answer:
+            self._check_kind(outcome, feedback)
         return answer
 
     def _max_step(self, written: object) -> dict[str, float]:
@@ -146,21 +197,3 @@ def _written(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _written(each) for name, each in value.items()} or None
     return value.to_json() if hasattr(value, "to_json") else value
-
-
-def _goal(written: object, space: Space) -> str | dict[str, str] | None:
-    if written is None:
-        return None
-    if not isinstance(written, Mapping):
-        return _direction("goal", written, ["minimize", "maximize"])
-    if len(written) > MAX_OUTCOMES:
-        raise Invalid(f"goal takes at most {MAX_OUTCOMES} outcomes; got {len(written)}.")
-    for name in written:
-        if label("An outcome's name", name) in {*space.parameters, *space.vectors}:
-            raise Invalid(f"{name} is both a parameter and an outcome; rename one of them.")
-    return {name: _direction(f"The goal for {name}", each, list(_SIGNS)) for name, each in written.items()}
-
-
-def _direction(field: str, written: object, known: list[str]) -> str:
-    direction = written.lower().replace("mise", "mize") if isinstance(written, str) else ""
-    return direction if direction in known else one_of(field, written, known)

@@ -7,12 +7,13 @@ from typing import Any, Literal
 
 from dialin.details import Details
 from dialin.errors import Invalid
-from dialin.feedback import Feedback
+from dialin.feedback import Feedback, Plane, Slider
 from dialin.space import Params
 from dialin.space.interpolation import Interpolation
 
 State = Literal["pending", "answered", "failed", "skipped"]
 
+_SPANS: dict[int, Feedback] = {1: Slider(), 2: Plane()}
 _NESTED = {list, dict, tuple}
 
 
@@ -33,6 +34,10 @@ class Trial(Details):
         earlier_answers: what `correct` and `undo` replaced, oldest first.
         asked: False for a trial from `add`.
         strategy, model: what proposed it, and from which model, in words.
+        predicted: in a study with limits on outcomes, for each option: by outcome, the `value` that was
+            expected when it was asked, with its 95% interval as `low` and `high`.
+        risk: the chance that the riskiest option truly crosses a limit; None while nothing is known of one.
+        warning: where `cautious` has no known ground to keep to, it says so.
         asked_at, answered_at: `datetime`s in UTC.
 
     Example:
@@ -56,6 +61,9 @@ class Trial(Details):
     asked: bool = True
     strategy: str | None = None
     model: str | None = None
+    predicted: list[dict[str, dict[str, float]]] | None = None
+    risk: float | None = None
+    warning: str | None = None
     asked_at: datetime | None = None
     answered_at: datetime | None = None
 
@@ -77,14 +85,17 @@ class Trial(Details):
         """
         if self.line is None:
             raise Invalid(f"Trial {self.id} is not a slider or a plane; read trial.options.")
-        return self.line.between(self.options, self.feedback.geometry.weights(self.feedback.check(t))[0])
+        return self.line.between(
+            self.options, self.feedback.geometry.weights(_SPANS[self.feedback.geometry.axes].check(t))[0]
+        )
 
     @property
     def favourite(self) -> Params:
         """The settings that the answer preferred; the first option, if it preferred none."""
         if self.answer is None:
             return self.options[0]
-        return self.at(self.answer) if self.line else self.options[self.feedback.preferred(self.answer)]
+        preferred = self.feedback.preferred(self.answer)
+        return self.at(preferred) if self.line else self.options[preferred]
 
     def detached(self) -> "Trial":
         """A copy that its reader may change without changing the study."""

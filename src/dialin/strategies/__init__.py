@@ -4,6 +4,7 @@ from dialin.acquisition import rules
 from dialin.feedback import Number
 from dialin.strategies.improvement import BY_RULE, CustomScore, ExpectedImprovement, HypervolumeImprovement
 from dialin.strategies.knowledge import KnowledgeGradient
+from dialin.strategies.levels import BoundaryLearning, TargetImprovement
 from dialin.strategies.opening import Planned, RandomSearch, SpaceFilling, Start
 from dialin.strategies.points import Replication, ThompsonSampling, may_be_quirks
 from dialin.strategies.sets import BestOption, Challengers
@@ -14,7 +15,7 @@ from dialin.tuned import TUNED
 
 def strategy_for(situation: Situation, usual: bool = False) -> Strategy:
     """With `usual`, the one that scores settings by the model, whatever is due next."""
-    spec, feedback = situation.answers.frame.spec, situation.feasible.feedback
+    spec, feedback = situation.answers.frame.spec, situation.feedback
     rule = spec.acquisition
     if not usual:
         if feedback.size == 1 and situation.feasible.starts:
@@ -23,6 +24,8 @@ def strategy_for(situation: Situation, usual: bool = False) -> Strategy:
             return Planned(situation)
         if isinstance(rule, rules.Random):
             return RandomSearch(situation)
+        if feedback.size > 1 and (len(spec.objectives) > 1 or spec.levels):
+            return Challengers(situation)
         if feedback.geometry.axes and isinstance(rule, rules.Auto):
             return BestSpan(situation)
         if feedback.size > 1:
@@ -35,6 +38,8 @@ def strategy_for(situation: Situation, usual: bool = False) -> Strategy:
             return (CustomScore if isinstance(rule, rules.Custom) else ThompsonSampling)(situation)
     if len(spec.objectives) > 1:
         return HypervolumeImprovement(situation)
+    if spec.levels and isinstance(rule, rules.Auto):
+        return (BoundaryLearning if spec.has_threshold else TargetImprovement)(situation)
     noisy = not isinstance(feedback, Number) or not (situation.model.exact or may_be_quirks(situation))
     if noisy and isinstance(rule, rules.Auto) and TUNED.looks_ahead:
         return KnowledgeGradient(situation)

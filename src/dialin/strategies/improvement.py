@@ -1,6 +1,6 @@
 """Strategies that climb a score of one row at a time: its gain over the best so far."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from dialin.acquisition.search import Score, search
 from dialin.errors import Invalid
 from dialin.feasibility import Ground
 from dialin.gp.linalg import Array
+from dialin.models.closeness import expected_excess
 from dialin.models.frame import distinct
 from dialin.strategies.points import PointStrategy
 from dialin.strategies.strategy import ranked
@@ -35,11 +36,15 @@ class ExpectedImprovement(PointStrategy):
     def over(self, known: Array) -> tuple[Score, Array]:
         """The gain over these rows, and where to start looking for the highest."""
         model = self.situation.model
-        means = model.posterior(known).mean
-        leader = None if model.scale else model.posterior(known[[int(means.argmax())]])
+        means = model.utility(known).mean
+        leader = (
+            None
+            if model.scale or model.outcome in model.frame.spec.levels
+            else model.utility(known[[int(means.argmax())]])
+        )
 
         def gain(rows: Array) -> Array:
-            f = model.posterior(rows)  # judgements have no level, so they count from the leader
+            f = model.utility(rows)  # judgements have no level, so they count from the leader
             return self.gain(f.mean, f.sd if leader is None else f.sd_against(leader), float(means.max()))
 
         return gain, ranked(means, known)[:4]
@@ -113,7 +118,7 @@ class HypervolumeImprovement(ExpectedImprovement):
 
     def over(self, known: Array) -> tuple[Score, Array]:
         objectives = self.situation.models.objectives
-        means = np.column_stack([model.posterior(known).mean for model in objectives])
+        means = np.column_stack([model.utility(known).mean for model in objectives])
         front = undominated(means)
         behind = TUNED.behind * np.ptp(means[front], axis=0) + 0.1 * means.std(0)
         reference = np.minimum(means[front].min(0) - behind, np.quantile(means, 0.1, axis=0))
@@ -123,8 +128,8 @@ class HypervolumeImprovement(ExpectedImprovement):
         volume = VolumeGain(*open_boxes(means[front], reference))
 
         def gain(rows: Array) -> Array:
-            each = [model.posterior(rows) for model in objectives]
-            return np.asarray(np.log(volume([f.mean for f in each], [f.sd for f in each]) + 1e-300))
+            excesses = [partial(expected_excess, model.utility(rows)) for model in objectives]
+            return np.asarray(np.log(volume(excesses) + 1e-300))
 
         return gain, known[front]
 

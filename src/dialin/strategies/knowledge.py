@@ -22,7 +22,7 @@ class KnowledgeGradient(PointStrategy):
         near = abs(peak - (reach.low + reach.high) / 2) <= np.where(
             reach.unordered, 1, reach.high - reach.low
         )
-        return None if near.all() else peak
+        return None if near.all() and reach.admits(peak)[0] else peak
 
     def rank(self, ground: Ground) -> Array:
         rows = self.situation.contenders(ground, 160)

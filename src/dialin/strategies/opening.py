@@ -61,7 +61,12 @@ class SpaceFilling(Strategy):
         """Until answers differ, they point nowhere."""
         model, answers, trials = situation.model, situation.answers, situation.answers.trials
         alike = all(trial.answer == trials[0].answer and trial.feedback.size == 1 for trial in trials)
-        if not isinstance(situation.feasible.feedback, Number):
+        if any(
+            not (each.has_units or each.count or each.frame.spec.feedback_of(each.outcome).size > 1)
+            for each in situation.models.objectives[1:]
+        ):
+            return True
+        if not isinstance(situation.feedback, Number):
             return alike and (len(trials) > 1 + 2 * model.informed or not (trials or model.informed))
         if answers.any_judged or (model.informed and model.scale):
             return False

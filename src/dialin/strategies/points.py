@@ -16,7 +16,7 @@ def may_be_quirks(situation: Situation) -> bool:
     """In a list of settings, what looks like noise may be each one's own quirk. Only a repeat can tell."""
     region = situation.feasible.region
     listed = region.everything is not None or region.space.candidates is not None
-    return listed and isinstance(situation.feasible.feedback, Number) and not situation.model.proven
+    return listed and isinstance(situation.feedback, Number) and not situation.model.proven
 
 
 class PointStrategy(Strategy):
@@ -57,6 +57,7 @@ class Replication(Strategy):
             numbers is None
             or not isinstance(self.feedback, Number)
             or len(self.situation.models.objectives) > 1
+            or model.frame.spec.levels
         ):
             return feasible.tried[:0]
         row = numbers.rows[[top := int((model.sign * numbers.values).argmax())]]
@@ -82,7 +83,7 @@ class ThompsonSampling(PointStrategy):
 
     def draw(self, rows: Array) -> Array:
         models, rng = self.situation.models, self.rng
-        draws = np.column_stack([model.posterior(rows).draws(1, rng)[:, 0] for model in models.objectives])
+        draws = np.column_stack([model.utility(rows).draws(1, rng)[:, 0] for model in models.objectives])
         weights = rng.dirichlet(np.ones(draws.shape[1]))
         refused = models.log_within_limits(rows) + models.log_works(rows) < np.log(rng.random())
         return np.asarray(((draws - draws.min(0)) / weights).min(1) - 1e9 * refused)

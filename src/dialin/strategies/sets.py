@@ -10,10 +10,10 @@ from dialin.gp.linalg import Array, squared_distances
 from dialin.gp.process import Predictive
 from dialin.models.frame import clear_of, distinct
 from dialin.space.circle import nearest_turn
-from dialin.strategies.improvement import BY_RULE, ExpectedImprovement
+from dialin.strategies.improvement import BY_RULE, ExpectedImprovement, HypervolumeImprovement
 from dialin.strategies.opening import enough_for
 from dialin.strategies.points import ThompsonSampling
-from dialin.strategies.strategy import Strategy
+from dialin.strategies.strategy import Situation, Strategy
 from dialin.tuned import TUNED
 
 _DRAWS = 256
@@ -73,8 +73,16 @@ class BestOption(Strategy):
 class Challengers(BestOption):
     """By a named rule: the favourite first, then each challenger as if those before it had been answered."""
 
+    def _by(self, situation: Situation) -> Strategy:
+        if isinstance(self.rule, rules.Thompson):
+            return ThompsonSampling(situation)
+        several = len(situation.models.objectives) > 1
+        return (HypervolumeImprovement if several else BY_RULE.get(type(self.rule), ExpectedImprovement))(
+            situation
+        )
+
     def describe(self) -> str:
-        return f"{BY_RULE.get(type(self.rule), ThompsonSampling)(self.situation).describe()} for each option"
+        return f"{self._by(self.situation).describe()} for each option"
 
     def choose(self, rows: Array, chosen: list[int]) -> Array:
         while len(chosen) < self.feedback.size:
@@ -85,7 +93,9 @@ class Challengers(BestOption):
         situation = self.situation
         if isinstance(self.rule, rules.Thompson):
             return ThompsonSampling(situation).draw(rows)
-        if not chosen:
-            return situation.model.posterior(rows).mean
-        later = replace(situation, fit=lambda: situation.fit().fantasize(rows[chosen], self.feedback))
-        return BY_RULE.get(type(self.rule), ExpectedImprovement)(later).score(rows)
+        if not chosen and len(situation.models.objectives) == 1:
+            return situation.model.utility(rows).mean
+        later = replace(
+            situation, fit=lambda: situation.fit().fantasize(rows[chosen], self.feasible.feedback)
+        )
+        return self._by(later).score(rows)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dialin.feasibility import Feasible, Ground
+from dialin.feedback import ByOutcome, Feedback
 from dialin.goals.optimum import contenders, peak
 from dialin.gp.linalg import Array
 from dialin.models.answers import Answers
@@ -30,6 +31,18 @@ class Situation:
     rng: np.random.Generator
     scorer: Scorer | None = None
     fantasizes: bool = True
+
+    @property
+    def feedback(self) -> Feedback:
+        """The kind that shapes the question: a comparison if there is one, and else the first objective's."""
+        asked = self.feasible.feedback
+        if not isinstance(asked, ByOutcome):
+            return asked
+        first = self.answers.frame.spec.feedback_of(self.answers.outcome)
+        return max(
+            [asked.of(self.answers.outcome) or first, *asked.outcomes.values()],
+            key=lambda each: each.geometry == asked.geometry,
+        )
 
     @cached_property
     def models(self) -> Models:
@@ -57,7 +70,7 @@ class Strategy(ABC):
 
     def __init__(self, situation: Situation) -> None:
         self.situation, self.feasible, self.rng = situation, situation.feasible, situation.rng
-        self.feedback, self.rule = self.feasible.feedback, situation.answers.frame.spec.acquisition
+        self.feedback, self.rule = situation.feedback, situation.answers.frame.spec.acquisition
 
     @abstractmethod
     def propose(self) -> Array:

@@ -5,6 +5,7 @@ Every result is a function of the history alone: what the engine keeps between c
 
 import zlib
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -13,13 +14,15 @@ import numpy as np
 from dialin.acquisition import rules
 from dialin.errors import Conflict, Invalid, NotFound, shown
 from dialin.feasibility import Feasible, Request
+from dialin.feedback import Feedback, YesNo
 from dialin.goals import goal_of
+from dialin.goals.boundary import Boundary
 from dialin.gp.linalg import Array, one_thread
 from dialin.inference import Findings
 from dialin.models.frame import Frame
 from dialin.models.modelling import Modeller
 from dialin.records import Estimate, Group, History, Prediction, Share, Skill, Trial
-from dialin.space import Params
+from dialin.space import Params, Space
 from dialin.strategies import strategy_for
 from dialin.strategies.strategy import Scorer, Situation
 from dialin.tuned import TUNED
@@ -66,6 +69,15 @@ class Engine:
         """The facts of each new trial."""
         spec, modeller, person = history.spec, self.modeller(history), request.person
         self._check_code(history)
+        if request.same:  # the trial most worth asking sets the values
+            [first] = self.questions(
+                history, replace(request, same=(), feedback=_one_option(request.feedback or spec.feedback)), 1
+            )
+            lead = first["options"][0]
+            request = replace(
+                request,
+                fixed=request.fixed | {n: v for n, v in Space.flat(lead).items() if n in request.same},
+            )
         answers, own = modeller.answers(history, spec.objectives[0], person), len(history.trials_of(person))
         # Advice that points to a lesser peak is never contradicted there, so now and then it is set aside.
         size = modeller.frame.region(history.ranges(person, request.fixed)).free.sum()
@@ -85,14 +97,30 @@ class Engine:
             ):  # people favour some places
                 proposals = proposals[:, rng.permutation(proposals.shape[1])]
             questions.append(
-                {
-                    "options": feasible.vetted(proposals, strategy.repeats),
+                request.facts()
+                | {
+                    "options": (options := feasible.vetted(proposals, strategy.repeats)),
+                    "warning": feasible.warning,
+                    **(self._outlook(history, person, options) if spec.limits else {}),
                     "starts": feasible.starts_held or None,
                     "strategy": strategy.describe(),
                     "model": fit().objectives[0].name if strategy.uses_model else None,
                 }
             )
         return questions
+
+    def _outlook(self, history: History, person: str | None, options: list[Params]) -> dict[str, Any]:
+        modeller, rows = self.modeller(history), history.space.encode(options)
+        predicted: list[dict[str, Any]] = [{} for _ in options]
+        for outcome in history.spec.signs:
+            if (model := modeller.model(history, outcome, person)).count:
+                found = model.predict(rows)
+                for each, *figures in zip(predicted, found.mean, found.low, found.high):
+                    each[outcome] = dict(zip(("value", "low", "high"), (float(f"{x:.6g}") for x in figures)))
+        conditions = modeller.conditions(history, person)
+        risk = -np.expm1(conditions.log_within_limits(rows, widened=True).min())
+        known = len(conditions.limits) == len(history.spec.limits)
+        return {"predicted": predicted, "risk": round(float(risk), 4) + 0.0 if known else None}
 
     def _check_code(self, history: History) -> None:
         spec = history.spec
@@ -154,6 +182,14 @@ class Engine:
         ]
 
     @one_thread()
+    def boundary(self, history: History, request: Request) -> Boundary:
+        if not history.spec.has_threshold:
+            raise Invalid(
+                f"A threshold needs a goal such as Threshold(0.75); got goal={history.spec.goal!r}."
+            )
+        return Boundary(history, request, self.modeller(history))
+
+    @one_thread()
     def account(self, history: History) -> tuple[dict[str, str], str]:
         """How each outcome's model, and the goal, describe themselves."""
         goal = goal_of(history, Request(), self.modeller(history))
@@ -184,3 +220,7 @@ class Engine:
         if isinstance(spec.acquisition, rules.UCB):
             return np.asarray((scores - scores.min()) / (np.ptp(scores) or 1))
         return np.asarray(np.exp(scores - scores.max()))
+
+
+def _one_option(feedback: Feedback) -> Feedback:
+    return feedback if feedback.size == 1 else YesNo()

@@ -70,6 +70,52 @@ class StudyReader:
         history = self.journal.snapshot()
         return self.engine.pareto(history, request_of(history, person))
 
+    def threshold(self, along: str, fixed: Params | None = None, person: Person = None) -> Estimate:
+        """With a `Threshold` goal: where the outcome crosses the level, along one parameter.
+
+        Args:
+            along: an ordered parameter.
+            fixed: the value of each other parameter.
+            person: whose threshold. Without one, the population's.
+
+        Returns:
+            An `Estimate` whose `value`, `low` and `high` are values of that parameter. An end of the interval
+            that is an end of the range means that the crossing may lie beyond it.
+
+        Raises:
+            NotFound: the answers so far show no crossing within the range.
+
+        Example:
+            >>> study = dialin.Study({"dose": (0, 10)}, goal=dialin.Threshold(49), seed=0)
+            >>> for _ in range(8):
+            ...     _ = study.tell(trial := study.ask(), trial.params["dose"] ** 2)
+            >>> round(study.threshold("dose").value, 1)
+            7.0
+        """
+        history = self.journal.snapshot()
+        return self.engine.boundary(history, request_of(history, person, fixed)).threshold(along)
+
+    def chance_above(self, list_of_params: Iterable[Params], person: Person = None) -> Any:
+        """With a `Threshold` goal: how sure the study is that the outcome is above the level.
+
+        Args:
+            list_of_params: the settings.
+            person: whose outcome. Without one, the population's.
+
+        Returns:
+            An array of chances. The boundary lies where they are one half.
+
+        Example:
+            >>> study = dialin.Study({"dose": (0, 10)}, goal=dialin.Threshold(49), seed=0)
+            >>> for _ in range(8):
+            ...     _ = study.tell(trial := study.ask(), trial.params["dose"] ** 2)
+            >>> study.chance_above([{"dose": 5}, {"dose": 9}]).round(2).tolist()
+            [0.0, 1.0]
+        """
+        history = self.journal.snapshot()
+        rows = history.space.encode(_settings(history, list_of_params))
+        return self.engine.boundary(history, request_of(history, person)).chance_above(rows)
+
     def predict(
         self, list_of_params: Iterable[Params], person: Person = None, outcome: str | None = None
     ) -> Prediction:
@@ -240,7 +286,7 @@ class StudyReader:
         """A matplotlib figure.
 
         Args:
-            kind: "progress", "model", "slices", "importance" or "pareto". docs/results.md shows each.
+            kind: "progress", "model", "slices", "importance", "pareto" or "threshold".
             options: such as `person`, `outcome`, `fixed`, `parameters`, `theme` and `width`.
 
         Raises:
@@ -273,13 +319,24 @@ class StudyReader:
 
 
 def request_of(
-    history: History, person: Person, fixed: object = None, feedback: object = None, block: object = None
+    history: History,
+    person: Person,
+    fixed: object = None,
+    feedback: object = None,
+    block: object = None,
+    same: object = (),
 ) -> Request:
+    shared = [same] if isinstance(same, str) else listed("same", same, len(history.space.names))
     return Request(
         name_or_none("person", person),
         {} if fixed is None else history.space.check_some("fixed", fixed),
         None if feedback is None else history.spec.check_feedback(feedback),
         name_or_none("block", block),
+        [
+            one_of("same", each, history.space.parameters)
+            for name in shared
+            for each in history.space.columns(name)
+        ],
     )
 
 

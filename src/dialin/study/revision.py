@@ -87,11 +87,22 @@ def _check_fit(history: History, spec: Spec) -> None:
             )
     if not trials:
         return
-    signed = any(trial.state == "answered" and trial.feedback.size == 1 for trial in trials)
+    signed = any(trial.feedback.size == 1 for outcome in old.signs for trial in history.answered(outcome))
+    # A level may come, go or move: the answers are still what was measured.
     kept = all(
-        spec.signs.get(name, -2) == sign or (not sign and name in spec.signs)
+        name in spec.signs and (sign in (0, spec.signs[name]) or name in old.levels | spec.levels)
         for name, sign in old.signs.items()
     )
+    units = [
+        [
+            type(each.feedback_of(name))
+            for name in list(old.signs)
+            if name != old.objectives[0] or name in spec.levels
+        ]
+        for each in (old, spec)
+    ]
+    if signed and units[0] != units[1]:
+        raise Misfit(f"The stored answers are for feedback={old.feedback!r}; got {spec.feedback!r}. {advice}")
     if signed and (not kept or old.named != spec.named or (old.goal and not spec.goal)):
         raise Misfit(f"The stored answers are for goal={old.goal!r}; got goal={spec.goal!r}. {advice}")
     if changed := set(old.space.names) ^ set(spec.space.names):

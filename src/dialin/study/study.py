@@ -13,6 +13,7 @@ from dialin.errors import Invalid, NotFound, label, listed, shown, whole
 from dialin.feedback import BestOf, Feedback
 from dialin.models.forest import check_surrogate
 from dialin.records import History, Trial, favourites
+from dialin.records.aims import Aim
 from dialin.records.facts import name_or_none, range_facts
 from dialin.records.history import digest
 from dialin.records.spec import OPTIONS
@@ -42,11 +43,12 @@ class Study(StudyReader):
     Args:
         space: a dict from name to (low, high), a list of values, `Real`, `Integer`, `Levels`, `Category`
             or `Vector`; or `Candidates`.
-        goal: "minimize" or "maximize", or a dict by outcome, where "track" is one that is only recorded or
-            limited. `Number` needs it. Without it, yes and higher ratings are better. A preferred option is
-            better whatever the goal.
+        goal: "minimize", "maximize", a `Target` or a `Threshold`; or a dict of those by outcome, where
+            "track" is one that is only recorded or limited. `Number` needs it. Without it, yes and higher
+            ratings are better. A preferred option is better whatever the goal.
         feedback: the kind of answer; by default `Number()`. The forms of a study file, such as "yes-no",
-            work too.
+            work too. With a dict of kinds by outcome, the answer is a dict, in which a gallery's measurements
+            are lists with one for each option. An answer by outcome may leave out any but one.
         constraints: texts such as "a + b <= 1" on parameters, or "pain <= 3" on outcomes. [] removes them.
         start: each person's first settings, in order. Each is asked until it has been run. In a gallery they
             fill the first questions' options.
@@ -58,6 +60,9 @@ class Study(StudyReader):
             each parameter and returns a score for each row; the highest allowed row is asked.
         surrogate: for numbers, a scikit-learn ensemble in place of the Gaussian process. Of this and of an
             acquisition function only the name is stored, so `ask` needs them given again.
+        cautious: with True, ask only what is very likely within every limit on an outcome, and widen that
+            ground step by step. With False, a trial may cross. None, the default, is True where there is a
+            `start` or a `max_step`, or the trial is for a named person.
         pool: whether people's answers inform each other; by default True.
         drift: whether the best setting may move as trials go by; by default False.
         learn_from: earlier studies, or their paths. Their answers are copied as they stand at this call.
@@ -82,13 +87,14 @@ class Study(StudyReader):
         self,
         space: Mapping[str, Any] | Candidates,
         *,
-        goal: str | Mapping[str, str] | None = KEEP,
+        goal: Aim | Mapping[str, Any] | None = KEEP,
         feedback: Kind = KEEP,
         constraints: Iterable[str] = KEEP,
         start: Iterable[Params] = KEEP,
         max_step: float | Mapping[str, float] | None = KEEP,
         acquisition: str | Rule | Mapping[str, Any] | Scorer = KEEP,
         surrogate: Any = KEEP,
+        cautious: bool | None = KEEP,
         pool: bool = KEEP,
         drift: bool = KEEP,
         learn_from: Iterable["Study | Source"] = KEEP,
@@ -190,17 +196,20 @@ class Study(StudyReader):
         fixed: Params | None = None,
         feedback: Kind | None = None,
         block: str | int | None = None,
+        same: Iterable[str] = (),
     ) -> list[Trial]:
         """New trials that differ from each other and from those pending, to be run in any order.
 
         Args:
-            n: how many. The other arguments, and the errors, are those of `ask`.
+            n: how many.
+            same: parameters of which the batch shares one value, such as an oven's heat. The search chooses
+                it. The other arguments, and the errors, are those of `ask`.
 
         Example:
             >>> len(dialin.Study({"x": (0, 1)}, goal="minimize").ask_many(3))
             3
         """
-        return self._ask(whole("n", n, 1, MAX_BATCH), (person, fixed, feedback, block), resume=False)
+        return self._ask(whole("n", n, 1, MAX_BATCH), (person, fixed, feedback, block, same), resume=False)
 
     def _ask(self, n: int, wishes: tuple[Any, ...], resume: bool) -> list[Trial]:
         history = self.journal.snapshot()
@@ -214,7 +223,7 @@ class Study(StudyReader):
                 if resume and (waiting := self.engine.waiting(history, request)):
                     return [waiting.detached()]
                 questions = self.engine.questions(history, request, n)
-            return [recording.begin(entry, asked=True, **request.facts(), **each) for each in questions]
+            return [recording.begin(entry, asked=True, **each) for each in questions]
 
     def tell(
         self,

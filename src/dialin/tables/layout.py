@@ -68,7 +68,7 @@ class Layout:
         order = [*map(self.own, BEFORE), *settings, *self.outcomes, *details, *map(self.own, AFTER)]
         wanted = {*map(self.own, ALWAYS), *settings, *self.outcomes}
         wanted |= {column for row in rows for column, value in row.items() if value is not None}
-        if not self.outcomes or self.spec.feedback.kind != "number":
+        if not self.outcomes or not self.spec.feedback.names_outcomes:
             wanted.add(self.own("answer"))
         header = [column for column in dict.fromkeys(order) if column in wanted]
         return header, [[row.get(column) for column in header] for row in rows]
@@ -80,7 +80,8 @@ class Layout:
         for columns, option in zip(self.settings(len(trial.options)), trial.options):
             row |= {columns[name]: value for name, value in self.spec.space.flat(option).items()}
         if isinstance(trial.answer, dict):
-            row |= trial.answer
+            labelled = trial.feedback.labelled(trial.answer)
+            row |= {name: _cell(part) for name, part in labelled.items()}
         elif trial.answer is not None:
             row[self.own("answer")] = answer_cell(trial.feedback, trial.answer)
         for detail, value in [("sd", trial.sd), ("gradient", trial.gradient)]:
@@ -93,8 +94,13 @@ class Layout:
 
 def answer_cell(feedback: Feedback, answer: Any) -> Any:
     """An answer as one cell, in the form that `Feedback.parse` reads."""
-    labelled = feedback.labelled(answer)
-    return " ".join(map(str, labelled)) if isinstance(labelled, list) else labelled
+    return _cell(feedback.labelled(answer))
+
+
+def _cell(labelled: Any) -> Any:
+    if not isinstance(labelled, list):
+        return labelled
+    return " ".join("-" if each is None else str(each) for each in labelled)
 
 
 def _json(value: object) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from dialin.details import DETAILS
 from dialin.errors import Invalid, shown
-from dialin.feedback import MAX_OPTIONS, Feedback, Gallery, Number, feedback_from
+from dialin.feedback import MAX_OPTIONS, ByOutcome, Feedback, Gallery, Number, feedback_from
 from dialin.records import Spec
 from dialin.space import Params
 from dialin.space.parameters import Choice
@@ -42,7 +42,7 @@ class Rows:
                 if self._column(title) is None and not each.when and each.count > 1:
                     sheet.column(title)
                 self._check_unit(title, each.unit)
-        if spec.named and isinstance(spec.feedback, Number) and answer is None:
+        if spec.named and spec.feedback.names_outcomes and answer is None:
             for outcome in spec.objectives:
                 sheet.column(outcome)
         else:
@@ -203,6 +203,8 @@ class Rows:
 
     def _answer(self, row: int, feedback: Feedback) -> tuple[Any, str | None]:
         """The answer, or how the trial ended without one."""
+        if isinstance(feedback, ByOutcome):
+            return self._by_outcome(row, feedback)
         outcomes = {name: self._number(row, name) for name in self._layout.outcomes}
         given = {name: value for name, value in outcomes.items() if value is not None}
         cell = self._cell(row, self._own["answer"])
@@ -216,6 +218,22 @@ class Rows:
         if given and isinstance(feedback, Number):
             return given if answer is None else {self._spec.objectives[0]: answer} | given, None
         return None if answer is None else feedback.check_labelled(answer), None
+
+    def _by_outcome(self, row: int, feedback: ByOutcome) -> tuple[Any, str | None]:
+        parts = {}
+        for name, kind in feedback.outcomes.items():
+            if is_missing(cell := self._cell(row, name)):
+                continue
+            if ending := _ENDINGS.get(str(cell).lower()):
+                return None, ending
+            cell = self._number(row, name) if feedback.size == 1 or feedback.geometry.axes == 1 else cell
+            is_read = isinstance(cell, float) and isinstance(kind, Number) and not feedback.is_listed(kind)
+            parts[name] = (
+                cell
+                if is_read
+                else feedback.parse_part(name, f"{cell:.17g}" if type(cell) is float else str(cell))
+            )
+        return feedback.check_labelled(parts) if parts else None, None
 
     def _json(self, row: int, name: str) -> Any:
         """Other text in a column of that name is the user's own, such as a participant's feedback."""

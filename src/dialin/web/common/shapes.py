@@ -64,6 +64,9 @@ class Ask(Whose):
 
 class AskMany(Ask):
     n: Annotated[Any, described("integer", "How many trials.")]
+    same: Annotated[list[str], AS_LIST] = Field(
+        [], description="Parameters of which the batch shares one value."
+    )
 
 
 _DETAILS: dict[str, Any] = {
@@ -134,6 +137,9 @@ class Trial(create_model("Told", **_DETAILS)):  # type: ignore[misc]
     asked: bool
     strategy: str | None
     model: str | None
+    predicted: list[dict[str, dict[str, float]]] | None
+    risk: float | None
+    warning: str | None
     asked_at: str | None
     answered_at: str | None
 

@@ -189,21 +189,39 @@ def forget(served: OwnedStudy, body: shapes.Whose) -> Json:
     return Json({"forgotten": str(body.person)})
 
 
+Pinned = Annotated[str, Query(description='JSON, like {"slope": 5}.', max_length=10_000)]
+
+
+def _pinned(fixed: str) -> Any:
+    try:
+        return json.loads(fixed or "null")
+    except (ValueError, RecursionError):
+        raise Invalid(f'fixed must be JSON, like {{"slope": 5}}; got {shown(fixed)}.') from None
+
+
 @router.get("/best", response_model=shapes.Estimate)
 def best(
     access: AsParticipant,
     person: str = "",
-    fixed: Annotated[str, Query(description='JSON, like {"slope": 5}.', max_length=10_000)] = "",
+    fixed: Pinned = "",
 ) -> Json:
     """The settings to use: the population's, or one person's. A participant gets their own."""
-    try:
-        pinned = json.loads(fixed or "null")
-    except (ValueError, RecursionError):
-        raise Invalid(f'fixed must be JSON, like {{"slope": 5}}; got {shown(fixed)}.') from None
     if access.caller.person and not access.served.page.show_best:
         raise forbidden("This study does not show participants their best.")
-    name, who = whose(access, person or None), _participation(access)
+    name, who, pinned = whose(access, person or None), _participation(access), _pinned(fixed)
     return Json((who.best(pinned) if who else access.served.study.best(name, pinned)).to_json())
+
+
+@router.get("/threshold", response_model=shapes.Estimate)
+def threshold(served: OwnedStudy, along: str, fixed: Pinned = "", person: str = "") -> Json:
+    """With a threshold goal: where the outcome crosses the level, along one parameter."""
+    return Json(served.study.threshold(along, _pinned(fixed), person or None).to_json())
+
+
+@router.post("/chance-above", response_model=list[float])
+def chance_above(served: OwnedStudy, body: shapes.Points) -> Json:
+    """With a threshold goal: the chance that the outcome is above the level at each of these settings."""
+    return Json(served.study.chance_above(body.params, body.person).tolist())
 
 
 @router.get("/pareto", response_model=list[shapes.Estimate])

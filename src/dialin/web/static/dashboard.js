@@ -10,7 +10,7 @@ import { byId, dark, el, fill, save } from "./dom.js";
 import { pointable } from "./pointing.js";
 import { whatIf } from "./what-if.js";
 
-const KINDS = ["progress", "pareto", "model", "importance", "slices"];
+const KINDS = ["progress", "threshold", "pareto", "model", "importance", "slices"];
 
 /** A labelled select. Its options are replaced only when they change, so that an open list stays open. */
 function selector(label, parent) {
@@ -37,7 +37,7 @@ function selector(label, parent) {
 const plain = (names) => names.map((each) => [each, each]);
 const inHeader = (id) => byId(id).firstElementChild.appendChild(el("div", { class: "selectors" }));
 const [person, outcome] = ["Person", "Outcome"].map((label) => selector(label, byId("filters")));
-const axes = Object.fromEntries(["model", "pareto"].map((kind) => {
+const axes = Object.fromEntries(["model", "pareto", "threshold"].map((kind) => {
   const parent = inHeader(kind);
   return [kind, [selector("Across", parent), selector("Up", parent)]];
 }));
@@ -48,6 +48,7 @@ function showOverview(study) {
   outcome.offer(plain(study.outcomes), study.outcomes.length > 1, study.objectives[0]);
   axes.model[0].offer(plain(study.free), study.free.length > 1);
   axes.model[1].offer([["", "Nothing"], ...plain(study.free)], study.free.length > 1, study.free[1] ?? "");
+  axes.threshold.forEach((axis, index) => axis.offer(plain(study.free), study.free.length > 1, study.free[index]));
   const traded = [...new Set([...study.objectives, ...study.outcomes])];
   axes.pareto.forEach((axis, index) => axis.offer(plain(traded), traded.length > 2, traded[index]));
   for (const kind of KINDS) byId(kind).hidden = !study.figures.includes(kind) || (kind !== "progress" && !study.answers);
@@ -93,7 +94,7 @@ function figure(kind) {
     const [x, y] = (axes[kind] ?? []).map((axis) => axis.value);
     // Drawn for about the width that it gets, so that its text is the size of the page's.
     const width = Math.min(Math.max(Math.round(byId(kind).clientWidth / 25) / 4 - 0.5, 2.5), 14);
-    const chosen = ["progress", "pareto"].includes(kind) ? null : outcome.value;
+    const chosen = ["progress", "threshold", "pareto"].includes(kind) ? null : outcome.value;
     return { kind, person: person.value, outcome: chosen, x, y: y === x ? null : y, width, theme: dark.matches ? "dark" : "light" };
   };
   panel(holder, "plot", query, async (reply) => fill(holder, await pointable(reply)));

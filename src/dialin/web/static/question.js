@@ -19,6 +19,16 @@ const painted = () => new Promise((resolve) => (document.hidden ? resolve() : re
 export const tool = (text, symbol, key, onclick) => el("button",
   { class: "quiet", "aria-keyshortcuts": key, title: key ? `${text} (${key})` : text, onclick }, icon(symbol), el("span", {}, text));
 
+/** A participant's trial has only the warning. */
+function outlook({ warning, risk, predicted }) {
+  const figures = predicted?.length === 1 ? Object.entries(predicted[0]) : [], short = (number) => +number.toPrecision(3);
+  return [
+    warning && t("Nothing here is known to be within the limits yet. This trial looks, and may cross them."),
+    ...figures.map(([name, { value, low, high }]) => `Expected ${name}: ${short(value)} (${short(low)} to ${short(high)}).`),
+    typeof risk === "number" && `Chance of crossing a limit: ${risk < 0.01 ? "under 1" : Math.round(100 * risk)}%.`,
+  ].filter(Boolean).join(" ");
+}
+
 /** `take(step)` sends a step, and shows what comes next. */
 export function questionScreen(study, take) {
   const usualEnds = study.ends, isTask = study.measures.length > 0;
@@ -26,6 +36,7 @@ export function questionScreen(study, take) {
 
   const heading = el("h1", { tabindex: -1 });
   const hint = el("p", { class: "muted hint" });
+  const caution = el("p", { class: "hint caution", role: "status", hidden: true });
   const body = el("div", { class: "widget" }), gate = el("fieldset", { class: "gate" }, body);
   const extras = el("fieldset", { class: "extras" });
   const leader = study.show_best && !(isTask && study.has_stages) && new Leader(study);
@@ -33,7 +44,7 @@ export function questionScreen(study, take) {
   const replay = tool(t("Replay"), "replay", "R", () => widget.views.forEach((view) => view.replay()));
   const skip = tool(t("Skip"), "skip", "S", (event) => act({ do: "skip" }, event));
   const fail = tool(t("Did not work"), "close", null, (event) => act({ do: "fail" }, event));
-  const element = el("div", { class: "question" }, el("div", { class: "prompt" }, heading, hint), gate,
+  const element = el("div", { class: "question" }, el("div", { class: "prompt" }, heading, hint, caution), gate,
     el("div", { class: "actions" }, el("div", { class: "tools" }, undo, replay, skip, fail), extras));
 
   function setOpen(isOpen) {
@@ -136,6 +147,7 @@ export function questionScreen(study, take) {
       setOpen(false);
       await useWidget(trial && { ...state.feedback, ends: (study.ends = state.ends ?? usualEnds) });
       fill(hint, [state.is_practice && t("Practice: this does not count."), widget?.hint].filter(Boolean).join(" ")).hidden = !hint.textContent;
+      fill(caution, trial && outlook(trial)).hidden = !caution.textContent;
       if (widget) fill(heading, state.question || (trial.feedback.kind === study.feedback.kind && study.question) || widget.question);
       else conclude(state);
       widget?.show(state);

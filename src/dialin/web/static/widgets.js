@@ -5,15 +5,19 @@
 //                                    It calls `submit(answer, event)`.
 //   fields(trial, outcomes)          For the dashboard's Correct: `{ element, read }`.
 //   isChosen(trial, index)           If it shows several options: whether the answer preferred that one.
+//   load(feedback)                   If it needs other kinds' modules: a promise of them.
 
 import { ApiError, patiently } from "./connection.js";
 
 const loaded = new Map();
 
-export function widgetFor({ kind }) {
+export async function widgetFor(feedback) {
+  const { kind } = feedback;
   let attempts = 0;
   // A browser remembers an import that failed, so each attempt has an address of its own.
   const load = () => import(`./widgets/${kind}.js${attempts++ ? `?${attempts}` : ""}`).catch(() => { throw new ApiError(0); });
   if (!loaded.has(kind)) loaded.set(kind, patiently(load));
-  return loaded.get(kind);
+  const module = await loaded.get(kind);
+  await module.load?.(feedback);
+  return module;
 }

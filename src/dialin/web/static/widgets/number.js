@@ -2,22 +2,18 @@ import { el } from "../dom.js";
 import { numberField } from "../numbers.js";
 import { single } from "../widget-parts.js";
 import { t } from "../words.js";
+import * as byOutcome from "./by-outcome.js";
 
-const byName = (names, inputs) => Object.fromEntries(names.map((name, index) => [name, inputs[index].read()]));
+const asNumbers = (names) => ({ outcomes: Object.fromEntries(names.map((name) => [name, { kind: "number" }])) });
 
 export function widget(study, _, submit) {
-  const outcomes = study.outcomes ?? { [t("Result")]: true };
-  const inputs = Object.entries(outcomes).map(([name, required]) => numberField(required ? name : t("{name} (optional)", { name }), null, { required }));
+  if (study.outcomes) return byOutcome.widget(study, asNumbers(Object.keys(study.outcomes)), submit);
+  const field = numberField(t("Result"));
   const form = el("form", { class: "answers", onsubmit(event) {
     event.preventDefault();
-    submit(study.outcomes ? byName(Object.keys(outcomes), inputs) : inputs[0].read(), event);
-  } }, inputs.map((each) => each.element), el("button", { class: "primary large" }, t("Submit")));
-  return { ...single(study, t("What was the result?"), form, () => inputs.forEach((each) => each.clear())), focus: inputs[0].input };
+    submit(field.read(), event);
+  } }, field.element, el("button", { class: "primary large" }, t("Submit")));
+  return { ...single(study, t("What was the result?"), form, field.clear), focus: field.input };
 }
 
-export function fields({ answer }, outcomes) {
-  if (!outcomes.length) return numberField("Result", answer);
-  const given = new Map(Object.entries(answer ?? {}));
-  const inputs = outcomes.map((name) => numberField(name, given.get(name), { required: false }));
-  return { element: inputs.map((each) => each.element), read: () => byName(outcomes, inputs) };
-}
+export const fields = ({ answer }, outcomes) => (outcomes.length ? byOutcome.fields({ answer, feedback: asNumbers(outcomes) }) : numberField("Result", answer));
