@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,12 +13,13 @@ from dialin.protocol import tasks
 from dialin.protocol.enrolment import OWNER
 from dialin.protocol.protocol import Protocol
 from dialin.protocol.steps import Step, Withdrawn, has_consented, of_kind, tickets
-from dialin.records import Estimate, Trial
+from dialin.records import Estimate, History, Spec, Trial
 from dialin.records.history import digest
 from dialin.study import Study
 from dialin.study.journal import Entry
 
 MAX_TRIALS_EACH = 5000
+_CATCH_UP_SECONDS = 0.2
 # How the key of a trial begins, if the person made it with the controls.
 BY_HAND = "by-hand-"
 
@@ -42,15 +44,29 @@ class Participation:
 
     def __init__(self, study: Study, protocol: Protocol, person: str, ticket: str | None = None) -> None:
         self.study, self.protocol, self.person, self._ticket = study, protocol, person, ticket
+        self._caught_up_at = -math.inf
+
+    def reading(self) -> contextlib.AbstractContextManager[History]:
+        """A turn looks at the log some twenty times, and need ask the database only once."""
+        if is_due := time.monotonic() - self._caught_up_at > _CATCH_UP_SECONDS:
+            self._caught_up_at = time.monotonic()
+        return self.study.journal.reading(is_due)
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        with self.study.journal.reading() as history:
+        with self.reading() as history:
             return history.steps.get(self.person, ())
 
     @property
     def trials(self) -> list[Trial]:
-        return self.study.trials_of(self.person)
+        """The log's own objects, which are not to be changed."""
+        with self.reading() as history:
+            return history.trials_of(self.person)
+
+    @property
+    def spec(self) -> Spec:
+        with self.reading() as history:
+            return history.spec
 
     def has_taken(self, key: str | None) -> bool:
         """Whether the step with this key is in the log."""
@@ -125,9 +141,9 @@ class Participation:
 
     def trial(self, trial_id: int) -> Trial:
         """One of their own."""
-        with contextlib.suppress(NotFound):
-            if (trial := self.study.trial(trial_id)).person == self.person:
-                return trial
+        with self.reading() as history:
+            if (trial := history.trials.get(trial_id)) and trial.person == self.person:
+                return trial.detached()
         raise NotFound(f"You have no trial {shown(trial_id)}.")
 
     def ask(self) -> Trial:
@@ -138,7 +154,7 @@ class Participation:
         # What the person reopened or made by hand comes first, even if it is outside their ranges.
         pending = [trial for trial in trials if trial.state == "pending"]
         if first := [t for t in pending if t.earlier_answers] or [t for t in pending if not t.asked]:
-            return first[0]
+            return first[0].detached()
         check_room(trials)
         trial = self._as_many_options_as_there_are()
         self.check_still_there()
@@ -159,7 +175,7 @@ class Participation:
 
     def check_still_there(self) -> None:
         """They may have been forgotten while the study worked, and what it then wrote must go too."""
-        with self.study.journal.reading() as history:
+        with self.reading() as history:  # the write has caught up
             if self._ticket is None or (held := tickets(history, self.person)).count(self._ticket):
                 return
         if not held:
@@ -198,12 +214,12 @@ class Participation:
             return None if self._has_tried_everything(trials) else state | halted
 
     def showing(self, trial: Trial) -> dict[str, Any]:
-        asked = tasks.left_to_ask(self.study.spec, self.protocol.measures, trial)
+        asked = tasks.left_to_ask(self.spec, self.protocol.measures, trial)
         middle = trial.at(0.5) if trial.feedback.geometry.axes == 1 else None
         return {"screen": "question", "trial": as_shown(trial), "feedback": asked, "middle": middle}
 
     def _has_tried_everything(self, trials: list[Trial]) -> bool:
-        space = self.study.spec.space
+        space = self.spec.space
         size = (
             len(space.candidates)
             if space.candidates
@@ -216,7 +232,7 @@ class Participation:
     ) -> Trial:
         """Their answer, with options named by label, and what the task `measured` for each option."""
         trial = self.trial(trial_id)
-        answer, tags = tasks.joined(self.study.spec, self.protocol.measures, trial, answer, tags, measured)
+        answer, tags = tasks.joined(self.spec, self.protocol.measures, trial, answer, tags, measured)
         return self._end(trial, key, self.study.tell, answer, tags=tags)
 
     def skip(self, trial_id: int, key: str | None = None) -> Trial:

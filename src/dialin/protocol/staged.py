@@ -184,7 +184,7 @@ class StagedParticipation(Participation):
         aside = entered[number - 1].get("asides", [])[index:] if 0 < number <= len(entered) else []
         if not aside or (visit and visit.number == number and index > len(visit.judged(steps))):
             raise NotFound(f"You have no trial {shown(trial_id)}.")
-        with self.study.journal.reading() as history:
+        with self.reading() as history:
             return history.question(trial_id, aside[0] | {"person": self.person, "asked": True})
 
     def ask(self) -> Trial:
@@ -201,7 +201,7 @@ class StagedParticipation(Participation):
         if trial_id > 0:
             return super().answer(trial_id, answer, tags, key, measured)
         trial = self.trial(trial_id)
-        answer, tags = tasks.joined(self.study.spec, self.protocol.measures, trial, answer, tags, measured)
+        answer, tags = tasks.joined(self.spec, self.protocol.measures, trial, answer, tags, measured)
         return self._judge(replace(trial, state="answered", answer=answer, tags=tags), key)
 
     def skip(self, trial_id: int, key: str | None = None) -> Trial:
@@ -284,7 +284,7 @@ class StagedParticipation(Participation):
             "wait": round(visit.wait, 1),
         }
         if stage.kind == "hand":
-            start = self.protocol.design(self.study.spec, "default") or {}
+            start = self.protocol.design(self.spec, "default") or {}
             return state | {"start": start | self._fixed(visit), "fixed": list(self._fixed(visit))}
         return state | {"items": [item.to_show() for item in stage.items]}
 

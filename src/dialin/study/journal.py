@@ -25,9 +25,11 @@ class Journal:
             return history.snapshot()
 
     @contextmanager
-    def reading(self) -> Iterator[History]:
+    def reading(self, catch_up: bool = True) -> Iterator[History]:
+        """Without catching up, it lacks what other processes have written since the last time."""
         with self._lock:
-            self._catch_up(self._log.read(self._since))
+            if catch_up or not self._history.length:
+                self._catch_up(self._log.read(self._since))
             yield self._history
 
     @contextmanager
