@@ -89,9 +89,7 @@ def main() -> None:
     )
     median, high = np.percentile(waits, [50, 95])
     print(f"finished in each condition: {sorted(sizes.values())}")
-    print(
-        f"{len(waits)} turns  median {median:.0f} ms  95th {high:.0f} ms (target {TARGET_MS})"
-    )
+    print(f"{len(waits)} turns  median {median:.0f} ms  95th {high:.0f} ms (target {TARGET_MS})")
 
 
 if __name__ == "__main__":

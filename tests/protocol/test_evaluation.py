@@ -123,7 +123,8 @@ def test_a_table_replaces_nothing_of_the_users(finished, tmp_path):
     "options",
     [
         'feedback = { kind = "best-of", k = 4 }',
-        'feedback = "slider"',
+        'feedback = "plane"',
+        'goal = { fun = "maximize", time = "minimize" }\nfeedback = { fun = "rating", time = "number" }',
         'goal = { time = "minimize", pain = "track" }\nconstraints = ["pain <= 3", "x + y <= 15"]',
     ],
 )

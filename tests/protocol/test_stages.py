@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import dialin
+from dialin.evaluation import tidy_table
 from dialin.evaluation.records import records_of
 from dialin.protocol import Protocol, checking, exclude, include, participation_of, roster
 from tests.protocol.people import SPACE, staged, take_part
@@ -193,6 +194,24 @@ def test_no_stage_gets_round_max_step_and_no_edit_strands_a_person():
     who("ann").state()
     with pytest.raises(dialin.Conflict, match="no longer has"):
         checking.install(study, {"conditions": {"a": {}, "b": {}}, "questions": 1})
+
+
+def test_measurements_join_a_choice_also_in_practice_and_repeats():
+    stages = [
+        {"kind": "practice", "questions": 1},
+        TUNE | {"questions": 1},
+        {"kind": "repeat", "questions": 1},
+    ]
+    study, who = staged(
+        {"stages": stages, "measures": ["time"]}, {"liking": dialin.BestOf(2), "time": dialin.Number()}
+    )
+    while (state := (ann := who("ann")).state())["trial"]:
+        assert state["feedback"] == {"kind": "best-of", "k": 2}
+        ann.answer(state["trial"]["id"], "B", measured=[{"time": 1}, {"time": 2}])
+    assert [trial.answer for trial in study.trials] == [{"liking": 1, "time": [1, 2]}]
+    assert records(study)["ann"].passed("repeat") == [True]
+    header, *rows = tidy_table(study, "trials")
+    assert [row[header.index("answer.time.2")] for row in rows] == [2, 2, 2]
 
 
 def test_a_tasks_measurements_join_the_answer():

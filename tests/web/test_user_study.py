@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import dialin
+from dialin import demos
 from dialin.evaluation import tidy_table
 from dialin.web.participant.page import own_words
 from dialin.web.served import ServedStudy, from_file
@@ -185,6 +186,26 @@ def test_a_choice_waits_for_the_task_in_each_option(start, tmp_path):
     button(page, "Choose B").click()
     settled(page, 2)
     assert (study.trial(1).answer, study.trial(1).tags["time"]) == (1, [2, 2])
+
+
+@pytest.mark.parametrize("size", ["desktop", "phone"])
+def test_the_keypad_demo_joins_speed_and_errors_to_a_rating(serve, visit, tmp_path, size):
+    served = from_file(demos.copy("keypad", tmp_path))
+    page = visit(serve(served).links["Participants"], size)
+    settled(page, 1)
+    task = page.frame_locator(".option iframe")
+    digits = task.locator("div > span").all_inner_texts()
+    page.keyboard.press("7")  # too early to be a rating
+    for digit in [str((int(digits[0]) + 1) % 10), *digits]:
+        expect(button(page, "5")).to_be_disabled()
+        button(task, digit).click()
+    expect(button(page, "5")).to_be_enabled()
+    page.keyboard.press("5")
+    settled(page, 2)
+    expect(page.locator(".leader .content")).to_be_visible()
+    keep_picture(page, f"{size}-keypad")
+    answer = served.study.trial(1).answer
+    assert (answer["comfort"], answer["errors"]) == (5, 1) and 0 < answer["seconds"] < 60
 
 
 def test_a_jspsych_experiment_on_another_origin(serve, visit, proxy, jspsych, tmp_path):

@@ -92,7 +92,8 @@ def link(
 
 def demo(
     name: Annotated[
-        str, typer.Argument(metavar="[NAME]", help="smoke, colour, photo, spring, match or ads.")
+        str,
+        typer.Argument(metavar="[NAME]", help="smoke, poster, colour, photo, spring, match, keypad or ads."),
     ] = "smoke",
     port: Port = None,
     host: Host = "127.0.0.1",

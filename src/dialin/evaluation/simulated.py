@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from dialin.errors import Invalid
-from dialin.feedback import BestOf, Feedback, Marks, Number, Ranking, Rating, YesNo
+from dialin.feedback import BestOf, ByOutcome, Feedback, Marks, Number, Ranking, Rating, YesNo
 from dialin.gp.linalg import Array
 from dialin.records import Spec, Trial
 from dialin.space import Category, Params, Space
@@ -56,7 +56,7 @@ class Taste:
 
     def _dislike(self, rows: Array) -> Array:
         gaps = np.abs(rows - self.favourite)
-        is_circular = np.array([getattr(each, "circular", False) for each in self.space.parameters.values()])
+        is_circular = np.array([each.wraps for each in self.space.parameters.values()])
         gaps = np.where(is_circular, np.minimum(gaps, 1 - gaps), gaps)
         # Another category, or a parameter that only one of the two has, is as far as half a range.
         gaps = np.where((self._is_category & (gaps > 0)) | (gaps > 1), 0.5, gaps)
@@ -84,28 +84,43 @@ class Person:
         return np.asarray(self.taste.regrets(settings) + self.rng.normal(0, self.noise, len(settings)))
 
     def answer(self, spec: Spec, trial: Trial) -> Any:
-        return self._answer(spec, trial, trial.feedback, spec.objectives[0])
+        """About every objective, each of which is best at their favourite."""
+        feedback = trial.feedback
+        if not isinstance(feedback, ByOutcome | Number) or not spec.named:
+            return self._about(spec, spec.objectives[0], feedback, trial, trial.options)
+        answer = {}
+        for name in spec.signs:
+            if (kind := feedback.of(name) if isinstance(feedback, ByOutcome) else feedback) is None:
+                continue
+            if kind.size > 1:
+                answer[name] = self._about(spec, name, kind, trial, trial.options)
+            elif name in spec.objectives and not feedback.geometry.axes:
+                each = [self._about(spec, name, kind, trial, [option]) for option in trial.options]
+                answer[name] = each if len(each) > 1 else each[0]
+        return answer
 
-    def _answer(self, spec: Spec, trial: Trial, feedback: Feedback, outcome: str) -> Any:
+    def _about(
+        self, spec: Spec, outcome: str, feedback: Feedback, trial: Trial, options: list[Params]
+    ) -> Any:
+        if spec.has_threshold or (outcome in spec.levels and not isinstance(feedback, Number)):
+            raise Invalid(
+                "Simulated people have a favourite, which says nothing of where a level is crossed."
+            )
         if axes := feedback.geometry.axes:
             grid = np.linspace(0, 1, PLACES[axes]).tolist()
             places: list[Any] = grid if axes == 1 else list(product(grid, repeat=axes))
             return places[int(self._felt([trial.at(each) for each in places]).argmin())]
-        felt = self._felt(trial.options)
-        liking = felt if spec.signs[outcome] >= 0 else WORST_GRADE - felt
+        felt, sign = self._felt(options), spec.signs[outcome]
         match feedback:
-            case Number() if spec.named:
-                return {
-                    name: -(sign or 1) * float(self._felt(trial.options)[0])
-                    for name, sign in spec.signs.items()
-                }
             case Number():
-                return -spec.signs[outcome] * float(felt[0])
+                return spec.levels.get(outcome, 0) - sign * float(felt[0])
             case YesNo():
-                return bool(felt[0] < YES_BELOW) == (spec.signs[outcome] >= 0)
+                return bool(felt[0] < YES_BELOW) == (sign > 0)
             case Rating():
-                share = float(np.clip(1 - liking[0] / WORST_GRADE, 0, 1))
-                return feedback.low + round(share * (feedback.high - feedback.low))
+                share = float(np.clip(felt[0] / WORST_GRADE, 0, 1))
+                return feedback.low + round(
+                    (1 - share if sign > 0 else share) * (feedback.high - feedback.low)
+                )
             case BestOf():
                 return int(felt.argmin())
             case Ranking():

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from dialin.errors import Exhausted, NotFound
-from dialin.feedback import BestOf, Feedback, Gallery, Rating
+from dialin.feedback import BestOf, ByOutcome, Feedback, Gallery, Number, Rating
 from dialin.protocol import views
 from dialin.protocol.protocol import OWN, POPULATION, Protocol
 from dialin.protocol.stages import Stage
@@ -108,10 +108,12 @@ def result(steps: Sequence[Step], condition: str | None) -> Params | None:
 
 def is_consistent(first: Trial, again: Trial) -> bool | None:
     """Whether a repeated question got the same answer. None for a measurement, which never does."""
-    if isinstance(first.feedback, Gallery):
-        return (first.answer == "tie") == (again.answer == "tie") and (
-            first.answer == "tie" or first.favourite == again.favourite
-        )
-    if first.feedback.size > 1:
-        return bool(np.abs(np.subtract(first.answer, again.answer)).max() <= SAME_PLACE)
-    return None if isinstance(first.answer, float | dict) else bool(first.answer == again.answer)
+    feedback, before, now = first.feedback, first.answer, again.answer
+    if isinstance(feedback, ByOutcome):
+        judged = [n for n, kind in feedback.outcomes.items() if not isinstance(kind, Number) and n in before]
+        return all(before[n] == now.get(n) for n in judged) if judged and not feedback.geometry.axes else None
+    if isinstance(feedback, Gallery):
+        return bool(before == now if "tie" in (before, now) else first.favourite == again.favourite)
+    if feedback.geometry.axes:
+        return bool(np.abs(np.subtract(before, now)).max() <= SAME_PLACE)
+    return None if isinstance(feedback, Number) else bool(before == now)

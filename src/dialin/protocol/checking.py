@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dialin.errors import Conflict, Invalid, hint, shown
-from dialin.protocol import views
+from dialin.protocol import tasks, views
 from dialin.protocol.controls import allowed
 from dialin.protocol.protocol import OWN, POPULATION, Protocol, as_stored
 from dialin.protocol.stages import TUNING, Stage
@@ -47,9 +47,8 @@ def check(study: Study, protocol: Protocol) -> None:
         if name in (OWN, POPULATION, *protocol.conditions):
             raise Invalid(f"The design {shown(name)} has the name of another; rename it.")
         allowed(study, params)
-    kinds = [views.feedback_in(spec, protocol, name) for name in protocol.conditions or [""]]
-    if protocol.measures and any(each.geometry.axes for each in kinds):
-        raise Invalid("A task is done with one setting at a time, so measures goes with no slider or plane.")
+    for name in protocol.conditions or [""]:
+        tasks.check(spec, protocol.measures, views.feedback_in(spec, protocol, name))
     if spec.max_step or spec.limits:
         free = [
             stage.name
@@ -85,7 +84,7 @@ def _check_stage(
         raise Invalid(f"{shown(OWN)} needs a tune or hand stage before it, in every condition.")
     if stage.kind == "check":
         feedback = stage.feedback or views.feedback_in(spec, protocol, condition)
-        if feedback.kind in ("slider", "plane", "number"):
+        if feedback.geometry.axes or feedback.kind in ("number", "by-outcome"):
             raise Invalid(
                 'A check needs an answer that can be hit exactly. Give it feedback = "yes-no", say.'
             )

@@ -82,12 +82,12 @@ class StagedParticipation(Participation):
     def _advance(self) -> Visit | None:
         """Log every move that is due, and give the stage that they are then in. None at the end."""
         while True:
-            if not assignment(steps := self.steps):
+            if of_kind(steps := self.steps, "finish"):
+                return None
+            if not assignment(steps):
                 self.assign()
             elif (where := self._where(steps)) is None:
-                if not of_kind(steps, "finish"):
-                    self.note("finish", once=())
-                return None
+                self.note("finish", once=())
             elif (visit := self._visit(steps)) is None:
                 self._enter(*where)
             elif self._is_over(visit, steps):
