@@ -84,7 +84,9 @@ class Person:
     def answer(self, trial: dialin.Trial) -> Any:
         feedback, rng = trial.feedback, self._rng
         positions = np.linspace(0, 1, 21)
-        shown = [trial.at(t) for t in positions] if isinstance(feedback, dialin.Slider) else trial.options
+        if isinstance(feedback, dialin.Plane):
+            positions = np.array([(u, v) for u in positions[::5] for v in positions[::5]])
+        shown = [trial.at(t) for t in positions.tolist()] if feedback.geometry.axes else trial.options
         regrets = self.taste.regrets(shown)
         if rng.random() < self.careless:
             regrets = rng.uniform(0, 1.5, len(shown))
@@ -106,7 +108,7 @@ class Person:
                 return np.argsort(-felt).tolist()
             case dialin.Marks():  # the best, and those that are better than the gallery's average
                 return [2 if each == felt.max() else int(each > felt.mean()) for each in felt]
-        return float(positions[felt.argmax()])
+        return positions[felt.argmax()].tolist()
 
     def expected(self, feedback: Any, settings: list[dict[str, Any]]) -> Array:
         """The true mean of a careful person's number, yes or five-point grade."""

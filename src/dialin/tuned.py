@@ -33,20 +33,28 @@ class Shape:
 class Inference:
     """The model that says what the answers show. Sizes are standard deviations, with a slope's as 1."""
 
-    curvature: tuple[float, float] = (0.45, 0.4)  # its mean, where a peak is expected, and its sd
+    curvature: tuple[float, float] = (0.5, 0.28)  # its mean, where a peak is expected, and its sd
     interaction: float = 0.5
     roughness: float = 0.3
+    fineness: float = 0.6
+    slab: float = 0.0
     compared_noise: LogNormal = (0.15, 1.0)
     measured_noise: LogNormal = (0.3, 1.5)
     # The signal and noise of each hypothesis that is weighed against chance, the noisiest first.
     compared_levels: tuple[tuple[float, float], ...] = ((1, 2.0), (1, 0.6), (1, 0.18), (1, 0.05))
     ranked_levels: tuple[tuple[float, float], ...] = ((0.25, 0.97), (0.7, 0.75), (1.5, 0.4), (2.5, 0.12))
     exact_levels: tuple[tuple[float, float], ...] = ((2.5, 0.025), (2.5, 0.003))
+    bumpy_levels: tuple[tuple[float, float, float], ...] = (  # with a lengthscale
+        (0.7, 0.3, 0.15),
+        (1, 0.05, 0.3),
+        (1, 1e-4, 0.2),
+        (2, 1e-4, 0.7),
+    )
     sharing: tuple[float, ...] = (0.95, 0.4)
     stratum_sd: float = 0.4
     odds_of_an_effect: float = 10
-    odds_of_camps: float = 10
-    camp_spreads: tuple[float, ...] = (0.05, 0.1, 0.2, 0.35, 1.0)
+    odds_of_camps: float = 3
+    camp_spreads: tuple[float, ...] = (0.05, 0.1, 0.18, 0.28)
     work: int = 2400  # of the sampler, in steps on few statements
 
 

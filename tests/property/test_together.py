@@ -36,6 +36,7 @@ CALLS = {
     "forget": 0.5,
     "exclude": 0.5,
     "estimate": 1,
+    "findings": 1,
     "restart": 1,
 }
 
@@ -277,6 +278,20 @@ class Session:
             assert (guess.low <= guess.mean).all() and (guess.mean <= guess.high).all(), guess
         if (promise := self.call("promise", some, person)) is not None:
             assert ((promise >= 0) & (promise <= 1)).all()
+
+    def findings(self):
+        person, outcome = self.pick(self.draws.people), self.pick([None, *self.study.spec.signs])
+        shares, skill = self.call("importance", person, outcome), self.call("skill", person)
+        for each in [*(shares or {}).values(), *filter(None, [skill])]:
+            assert 0 <= each["low"] <= each["value"] <= each["high"] <= 1, each
+        assert not shares or list(shares) == self.study.space.names
+        assert not skill or skill.beats_chance == (skill.low > 0)
+        if groups := self.call("groups"):
+            named = [name for group in groups for name in group.people]
+            assert len(set(named)) == len(named) and set(named) <= set(self.study.people)
+            self.judge("recommended", None, None, shown=[group.best.params for group in groups])
+        if shares and self.maybe(0.3):
+            assert dialin.Study.open(self.path).importance(person, outcome) == shares
 
     def restart(self):
         """A copy asks what the study asks. The session goes on in a new `Study`."""

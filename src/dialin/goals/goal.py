@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from dialin.errors import NotFound, shown
 from dialin.feasibility import Request
 from dialin.feedback import Number
 from dialin.gp.linalg import Array
+from dialin.inference import Findings
 from dialin.models.frame import clear_of
 from dialin.models.measurements import outcome_of
 from dialin.models.model import Model
@@ -45,9 +46,11 @@ class Goal(ABC):
         if not all(self._answers[outcome] for outcome in self._spec.objectives):
             raise NotFound("There is no answer yet" + ("." if person is None else f" from {shown(person)}."))
         self._trials = self._answers[self._spec.objectives[0]]
-        self._models = modeller.models(history, person, population=person is None)
+        self._findings = cache(partial(Findings, history, modeller))
+        self.model_of = cache(lambda outcome: self._findings(outcome).model(person))
+        conditions = modeller.conditions(history, person, population=person is None)
+        self._models = replace(conditions, objectives=list(map(self.model_of, self._spec.objectives)))
         self._model = self._models.objectives[0]
-        self.model_of = cache(partial(modeller.model, history, person=person, population=person is None))
         self._one_block = len({trial.block for trial in self._trials}) == 1
         self._region = modeller.frame.region(history.ranges(person, request.fixed))
         self._rows = modeller.frame.all_rows(self._trials)
@@ -150,10 +153,25 @@ class Goal(ABC):
                 stated = all(t.sd == 0 or getattr(t.feedback, "noise", None) == 0 for t in trials)
                 value, margin = _pooled(trials, outcome), 0.0 if stated else (high - low) / 2
                 low, high = value - margin, value + margin
+            if outcome in self._spec.objectives and high > low and not self._has_effect(outcome):
+                typical = self._typical(model)
+                low, high = min(low, typical), max(high, typical)
             figures[outcome] = value, low, high
         by_outcome = [{name: each[index] for name, each in figures.items()} for index in range(3)]
         stated_as = by_outcome if self._spec.named else figures[self._spec.objectives[0]]
-        return Estimate(copied(params), stated_as[0], stated_as[1], stated_as[2], tried, self._settled(row))
+        effect = any(map(self._has_effect, self._spec.objectives))
+        settled = self._settled(row) if effect else self._all_known and self._model.proven
+        return Estimate(copied(params), stated_as[0], stated_as[1], stated_as[2], tried, settled, effect)
+
+    def _has_effect(self, outcome: str) -> bool:
+        return self._findings(outcome).effect(self._request.person, self.model_of(outcome).informed)
+
+    def _typical(self, model: Model) -> float:
+        """What any setting would give, if none differed."""
+        if self._spec.feedback_of(model.outcome).size > 1:
+            return 0.0
+        trials = self._answers[model.outcome]
+        return float(model.predict(self._frame.all_rows(trials[:: len(trials) // 256 + 1])).mean.mean())
 
 
 def seen(settings: Sequence[Setting], outcome: str) -> Array:

@@ -1,22 +1,21 @@
 """People who fall into camps: a mixture over their favourites, each known only roughly.
 
-In each parameter, favourites scatter about a centre, which is either everyone's or their camp's own. A camp
-is split only if that explains the favourites much better than one wider scatter does.
+In each parameter, favourites scatter about a centre, which is either everyone's or their camp's own. Camps
+are named only if they explain the favourites better than one wider scatter does.
 """
 
 from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
-from scipy.special import betaln, logsumexp
+from scipy.special import gammaln, logsumexp, softmax
 
-from dialin.gp.linalg import Array
+from dialin.gp.linalg import Array, squared_distances
 from dialin.inference.expansion import Expansion, even_rows
 from dialin.models.frame import Frame
 from dialin.tuned import TUNED
 
-FEWEST_IN_A_CAMP = 2
-_PLACES, _MAX_STARTS = 11, 8
+FEWEST_IN_A_CAMP, MAX_CAMPS = 2, 4
+_PLACES, _STARTS = 11, 2
 
 
 class Favourites:
@@ -51,49 +50,59 @@ class Favourites:
 
 def camps(people: Sequence[list[Array]]) -> list[Array]:
     """From each person's likelihoods, the indices of each camp's people."""
-    return _split([np.array(each) for each in zip(*people)], np.arange(len(people)))
+    logs = [np.array(each) for each in zip(*people)]
+    bar, labels = 0.0, np.zeros(len(people), int)
+    for count in range(2, min(MAX_CAMPS, len(people) // FEWEST_IN_A_CAMP) + 1):
+        starts = np.unique([_seeded(each, count) for each in logs], axis=0)
+        for start in starts[np.argsort(-_log_odds(logs, starts, count))[:_STARTS]]:
+            log_odds, found = _climbed(logs, start, count)
+            # Each further camp must earn its place.
+            log_odds -= (count - 1) * np.log(TUNED.inference.odds_of_camps)
+            if log_odds > bar and np.bincount(found, minlength=count).min() >= FEWEST_IN_A_CAMP:
+                bar, labels = log_odds, found
+    return [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
 
 
-def _split(everyone: list[Array], members: Array) -> list[Array]:
-    if len(members) < 2 * FEWEST_IN_A_CAMP:
-        return [members]
-    logs = [each[members] for each in everyone]
-    starts = sorted(_starts(logs), key=lambda start: -_log_odds(logs, start[None])[0])[:_MAX_STARTS]
-    log_odds, side = max((_climbed(logs, start) for start in starts), key=lambda found: found[0])
-    if log_odds < np.log(TUNED.inference.odds_of_camps) or min(side.sum(), (~side).sum()) < FEWEST_IN_A_CAMP:
-        return [members]
-    return [*_split(everyone, members[side]), *_split(everyone, members[~side])]
+def nearest_camp(person: list[Array], found: Sequence[Sequence[list[Array]]]) -> int:
+    """The camp that best foretells one more person's favourite, from the likelihoods of each one's people."""
+    scores = np.log(list(map(len, found)))
+    for place, members in enumerate(found):
+        for own, theirs in zip(person, map(sum, zip(*members))):
+            scores[place] += logsumexp(own + theirs) - logsumexp(theirs)
+    return int(scores.argmax())
 
 
-def _starts(logs: list[Array]) -> list[Array]:
-    """For each parameter, cuts across the line along which people differ most."""
-    starts = []
-    for each, share in product(logs, (0.5, 0.25, 0.75)):
-        centred = each[:, 1] - each[:, 1].mean(0)
-        along = centred @ np.linalg.svd(centred, full_matrices=False)[2][0]
-        starts.append(along > along.min() + share * np.ptp(along))
-    return starts
+def _seeded(logs: Array, count: int) -> Array:
+    """By one parameter: the people who are least alike, and everyone with the nearest of them."""
+    profiles = softmax(logs[:, len(logs[0]) // 2], 1)
+    distances = squared_distances(profiles, profiles)
+    seeds = [distances.sum(1).argmax()]
+    while len(seeds) < count:
+        seeds.append(distances[seeds].min(0).argmax())
+    return np.asarray(distances[seeds].argmin(0))
 
 
-def _climbed(logs: list[Array], side: Array) -> tuple[float, Array]:
-    """One person at a time changes sides, while that helps."""
+def _climbed(logs: list[Array], labels: Array, count: int) -> tuple[float, Array]:
+    """One person at a time changes camp, while that helps."""
     while True:
-        sides = np.vstack([side, side ^ np.eye(len(side), dtype=bool)])
-        if not (best := (odds := _log_odds(logs, sides)).argmax()) or odds[best] < odds[0] + 1e-9:
-            return float(odds[0]), side
-        side = sides[best]
+        moves = np.kron(np.arange(1, count)[:, None], np.eye(len(labels), dtype=int))
+        options = np.vstack([labels, (labels + moves) % count])
+        if (odds := _log_odds(logs, options, count)).max() < odds[0] + 1e-9:
+            return float(odds[0]), labels
+        labels = options[odds.argmax()]
 
 
-def _log_odds(logs: list[Array], sides: Array) -> Array:
-    """Of each division of the people in two, against none. The size of a camp is uniform."""
-    total = np.log(2) + betaln(sides.sum(1) + 1, (~sides).sum(1) + 1)
+def _log_odds(logs: list[Array], labels: Array, count: int) -> Array:
+    """Of each way to label the people, against one camp. The camps' shares are uniform."""
+    members = 1.0 * (labels[:, None] == np.arange(count)[:, None])
+    total = gammaln(members.sum(2) + 1).sum(1) + gammaln(count) - gammaln(labels.shape[1] + count)
+    total += gammaln(count + 1)  # the order of the camps is nothing to them
     differs = 1 / (1 + np.sqrt(len(logs)))
     for each in logs:
-        first, both = np.tensordot(sides.astype(float), each, 1), each.sum(0)
-        apart = _log_mean(_log_mean(first) + _log_mean(both - first))
-        total += np.logaddexp(np.log(differs) + apart - _log_mean(_log_mean(both)), np.log1p(-differs))
+        apart = _log_mean(_log_mean(np.tensordot(members, each, 1)).sum(1)) - _log_mean(each.sum(0).ravel())
+        total += np.logaddexp(np.log(differs) + apart, np.log1p(-differs))
     return np.asarray(total)
 
 
 def _log_mean(logs: Array) -> Array:
-    return np.asarray(logsumexp(logs, -1) - np.log(logs.shape[-1]))
+    return np.asarray(np.log(np.exp(logs - (top := logs.max(-1))[..., None]).mean(-1)) + top)

@@ -62,6 +62,8 @@ def _weighed(expansion: Expansion, record: Record, peaked: bool) -> Odds:
     levels += tuned.exact_levels * (not len(record.data.ordinal))
     sharing = tuned.sharing if np.ptp(record.data.group) else (1.0,)
     hypotheses = [Hypothesis(np.ones(size), *level, shared) for level, shared in product(levels, sharing)]
+    if not len(record.data.ordinal):
+        hypotheses += [Hypothesis(np.ones(size), a, b, bumps=length) for a, b, length in tuned.bumpy_levels]
     log_prior, few = -np.log(len(hypotheses) * (1 + (size > 1))), min(_FEW, size - 1)
     logs = np.full(len(hypotheses), log_prior)
     for batch in batches:

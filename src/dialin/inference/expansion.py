@@ -60,6 +60,13 @@ class Expansion:
             list(map(len, powers))
         )
 
+    def by_parameter(self, by_input: Array) -> Array:
+        """The sum of each parameter's columns."""
+        return np.asarray(by_input[:, : len(self._groups)] @ np.eye(self.size)[self._groups])
+
+    def scaled(self, x: Array, by_parameter: Array) -> Array:
+        return np.asarray(x[:, : len(self._groups)] * by_parameter[self._groups])
+
     def factors(self, x: Array) -> Array:
         each = [self._monomials(x, group)[0] @ mix for group, mix in enumerate(self._mixes)]
         return np.hstack([np.ones((len(x), 1)), *each])

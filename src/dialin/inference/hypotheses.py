@@ -5,11 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from dialin.gp.kernels import Matern
 from dialin.gp.linalg import Array, add_diagonal, cholesky, solve, whiten
 from dialin.gp.propagation import LOG_ROOT_2PI, Sites, dense_solver, propagate
-from dialin.gp.statements import Statements
+from dialin.gp.statements import NO_POINT, Statements
 from dialin.inference.expansion import Expansion
 from dialin.tuned import TUNED
+
+_USUAL_WIDTH = 0.3
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,10 @@ class Hypothesis:
     # The size of an interaction, and what is left of a term's size with each further degree.
     interaction: float = TUNED.inference.interaction
     roughness: float = TUNED.inference.roughness
+    # People tell near options apart more finely: a comparison's noise goes by this power of its width.
+    fineness: float = TUNED.inference.fineness
+    # If above 0, the lengthscale of bumps that no polynomial follows, as large as the signal.
+    bumps: float = 0.0
 
 
 class Observations:
@@ -36,6 +43,10 @@ class Observations:
         self.members = people == np.unique(people)[:, None]
         self.same = people[:, None] == people if len(self.members) > 1 else None
         self.noise = data.contrast(data.contrast(np.eye(len(data.x))).T)
+        # Statements by parameters: the mean squared gap between the options of the answer that it is in.
+        gaps = expansion.by_parameter(data.contrast(data.x) ** 2)
+        together = data.answer[:, None] == data.answer
+        self._gaps, self._compared = together @ gaps / together.sum(1)[:, None], data.minus != NO_POINT
         self.effects = data.effects @ data.effects.T
 
     def values(self, weights: Array) -> Array:
@@ -44,6 +55,17 @@ class Observations:
         for own, theirs in zip(self.members, weights):
             values[own] = self.terms[own] @ theirs
         return values
+
+    def noise_sds(self, hypothesis: Hypothesis) -> Array:
+        squares = hypothesis.relevance**2
+        widths = np.sqrt(self._gaps @ squares / squares.sum() + 1e-3) / _USUAL_WIDTH
+        return np.asarray(hypothesis.noise * widths ** (hypothesis.fineness * self._compared))
+
+    def bumps(self, hypothesis: Hypothesis) -> Array:
+        """A root of their covariance."""
+        relevance = hypothesis.relevance / np.linalg.norm(hypothesis.relevance)
+        x = self.expansion.scaled(self.data.x, relevance)
+        return self.data.contrast(cholesky(Matern(hypothesis.bumps, hypothesis.signal**2)(x, x)))
 
     def prior(self, hypothesis: Hypothesis) -> tuple[Array, Array]:
         """The mean and standard deviation of each term's weight."""
@@ -63,9 +85,12 @@ class Explanation:
         self._means, self._sds = seen.prior(hypothesis)
         scaled = seen.terms * self._sds
         self._mean, self._covariance = seen.terms @ self._means, scaled @ scaled.T
+        if hypothesis.bumps:
+            self._covariance += (bumps := seen.bumps(hypothesis)) @ bumps.T
         if seen.same is not None:
             self._covariance *= np.where(seen.same, 1.0, hypothesis.shared)
-        self._covariance += hypothesis.noise**2 * seen.noise + seen.effects
+        self._noise_sds = seen.noise_sds(hypothesis)[:, None]
+        self._covariance += self._noise_sds * seen.noise * self._noise_sds.T + seen.effects
         self.sites = sites or self.found_sites()
         self._factor = cholesky(add_diagonal(self._covariance.copy(), self.sites.v))
 
@@ -86,10 +111,12 @@ class Explanation:
         weights = self._means[:, None] + self._sds[:, None] * mixed
         imagined = (
             seen.values(weights)
-            + self.hypothesis.noise * data.contrast(rng.standard_normal((len(data.x), count)))
+            + self._noise_sds * data.contrast(rng.standard_normal((len(data.x), count)))
             + data.effects @ rng.standard_normal((data.effects.shape[1], count))
             + np.sqrt(self.sites.v)[:, None] * rng.standard_normal((len(data), count))
         )
+        if self.hypothesis.bumps:
+            imagined += seen.bumps(self.hypothesis) @ rng.standard_normal((len(data.x), count))
         alpha = solve(self._factor, self.sites.y[:, None] - imagined)
         pulls = np.array([seen.terms[own].T @ alpha[own] for own in seen.members])
         return np.asarray(weights + self._sds[:, None] ** 2 * (shared * pulls.sum(0) + (1 - shared) * pulls))

@@ -10,15 +10,16 @@ from dialin.gp.linalg import Array
 from dialin.gp.statements import NO_POINT, Statements, joined
 from dialin.inference.expansion import Expansion
 from dialin.inference.hypotheses import Explanation, Hypothesis, Observations
+from dialin.inference.records import as_pick
 from dialin.models.answers import Answers
 from dialin.models.scale import Scale
 from dialin.space.region import Region
 from dialin.tuned import TUNED
 
 MAX_STATEMENTS, MAX_PEOPLE = 320, 16
-_FEWEST_EACH, _DRAWS, _SWEEPS_PER_SITES = 20, 600, 4
+DRAWS, _FEWEST_EACH = 600, 20
 # After the parameters' own, the sampler's standard normal variables set these.
-_CUT, _NOISE, _INTERACTION, _ROUGHNESS, _SIGNAL, _SHARED = range(-6, 0)
+_CUT, _NOISE, _INTERACTION, _ROUGHNESS, _SIGNAL, _SHARED, _FINENESS = range(-7, 0)
 
 
 def statements(people: Sequence[Answers]) -> Statements:
@@ -26,6 +27,7 @@ def statements(people: Sequence[Answers]) -> Statements:
     if np.median([each.size for each in people]) >= _FEWEST_EACH:
         people = people[:: -(-len(people) // MAX_PEOPLE)]
     people = people[:: -(-len(people) * 3 // MAX_STATEMENTS)]
+    people = [replace(each, trials=list(map(as_pick, each.trials))) for each in people]
     share = min(MAX_STATEMENTS / sum(each.size for each in people), 1.0)
     values = [each.numbers.values for each in people if each.numbers]
     scale, parts = Scale.of(np.concatenate(values), people[0].sign) if values else None, []
@@ -67,12 +69,13 @@ def _hypothesis(normals: Array, compared: bool, several: bool) -> Hypothesis | N
         return None
     noise, log_sd = tuned.compared_noise if compared else tuned.measured_noise
     return Hypothesis(
-        relevance,
+        relevance + tuned.slab * (relevance > 0),
         1.0 if compared else float(np.exp(normals[_SIGNAL])),
         noise * np.exp(log_sd * normals[_NOISE]) + 1e-3,
         expit(1 + 2 * normals[_SHARED]) if several else 1.0,
         tuned.interaction * np.exp(normals[_INTERACTION]),
         expit(logit(tuned.roughness) + 1.2 * normals[_ROUGHNESS]),
+        tuned.fineness * (1 + 0.7 * normals[_FINENESS]),
     )
 
 
@@ -81,17 +84,15 @@ def _sampled(seen: Observations, rng: np.random.Generator) -> Array:
     size, compared = seen.expansion.size, bool((seen.data.minus != NO_POINT).all())
     several = seen.same is not None
     moving = [*range(size), _CUT, _NOISE, _INTERACTION, _ROUGHNESS]
-    moving += [_SIGNAL] * (not compared) + [_SHARED] * several
+    moving += [_FINENESS if compared else _SIGNAL] + [_SHARED] * several
     # About the work of one step, whose sums grow with the statements and the terms.
     work = 1 + len(seen.data) ** 2 * (len(seen.data) + len(seen.expansion.terms)) / 2e6
     sweeps = int(np.clip(TUNED.inference.work / (work * len(moving)), 12, 160))
-    normals = np.append(np.full(size, 0.5), [-0.5, 0, 0, 0, 0, 0])
+    normals = np.append(np.full(size, 0.5), [-0.5, 0, 0, 0, 0, 0, 0])
     start = _hypothesis(normals, compared, several)
     assert start is not None
     here, draws, settling = Explanation(seen, start), [], sweeps // 4
     for sweep in range(sweeps):
-        if len(seen.data.ordinal) and (sweep % _SWEEPS_PER_SITES == 0 or sweep < settling / 2):
-            here = Explanation(seen, here.hypothesis, here.found_sites(here.sites))
         # Each step leaves the prior as it is, so only the evidence decides (Cotter et al. 2013).
         for index, step in zip(moving, rng.choice([0.25, 0.6, 1.0], len(moving))):
             moved = normals.copy()
@@ -100,8 +101,11 @@ def _sampled(seen: Observations, rng: np.random.Generator) -> Array:
                 continue
             stays_idle = index >= 0 and max(moved[index], normals[index]) <= normals[_CUT]
             there = here if stays_idle else Explanation(seen, hypothesis, here.sites)
-            if there.log_evidence - here.log_evidence >= -rng.exponential():
+            bar = here.log_evidence - rng.exponential()
+            if there is not here and len(seen.data.ordinal) and there.log_evidence > bar - 1:
+                there = Explanation(seen, hypothesis, there.found_sites(here.sites))
+            if there.log_evidence >= bar:
                 here, normals = there, moved
         if sweep >= settling:
-            draws.append(here.draws(_DRAWS // (sweeps - settling), rng)[:MAX_PEOPLE])
-    return np.concatenate(draws, axis=2)
+            draws.append(here.draws(-(-DRAWS // (sweeps - settling)), rng)[:MAX_PEOPLE])
+    return np.concatenate(draws, axis=2)[:, :, -DRAWS:]

@@ -59,7 +59,7 @@ Stratum = list[tuple[int, Trial, float]]
 
 def _compared(answers: Answers, person: int) -> Record | None:
     """A tie says nothing of chance, and a favourite made by hand is not an answer to a question."""
-    trials = [_as_pick(t) for t in answers.trials if t.feedback.size > 1 and not is_preference(t)]
+    trials = [as_pick(t) for t in answers.trials if t.feedback.size > 1 and not is_preference(t)]
     trials = [trial for trial in trials if trial.feedback.likelihood(trial.answer, 1).chance < 1]
     if not trials:
         return None
@@ -71,7 +71,7 @@ def _compared(answers: Answers, person: int) -> Record | None:
     return Record(data, log_chance, np.full(len(data), -1))
 
 
-def _as_pick(trial: Trial) -> Trial:
+def as_pick(trial: Trial) -> Trial:
     """A position on a slider or a plane, as a pick of one of its equal cells."""
     if not (axes := trial.feedback.geometry.axes):
         return trial
@@ -112,8 +112,9 @@ def _alone(people: Sequence[Answers], strata: list[Stratum], by_value: bool) -> 
     )
     stratum = np.repeat(np.arange(len(strata)), list(map(len, strata)))
     data = replace(
-        Statements.measured(frame.inputs(frame.all_rows(trials)), low, 1e-6, len(Noise)),
+        Statements.measured(frame.inputs(frame.all_rows(trials)), low, channels=len(Noise)),
         high=high,
+        variance=np.where(low < high, 1e-6, 1e-10),
         group=np.array(persons),
         effects=TUNED.inference.stratum_sd * np.eye(len(strata))[stratum],
         careless=np.exp(log_chance) * TUNED.lapse / (1 - TUNED.lapse) * (low < high),

@@ -201,10 +201,14 @@ class Engine:
         self, history: History, settings: list[Params], person: str | None, outcome: str | None
     ) -> Prediction:
         outcome = outcome or history.spec.objectives[0]
-        model = self.modeller(history).model(history, outcome, person, population=person is None)
-        if not model.count:
+        findings = Findings(history, self.modeller(history), outcome)
+        if not (model := findings.model(person)).count:
             raise NotFound(f"There is no answer about {outcome} to predict from yet.")
-        return model.predict(history.space.encode(settings))
+        found = model.predict(history.space.encode(settings))
+        if history.spec.feedback_of(outcome).size > 1 and not findings.effect(person, model.informed):
+            # A model of taste finds a favourite in random choices too.
+            return replace(found, low=np.minimum(found.low, 0), high=np.maximum(found.high, 0))
+        return found
 
     @one_thread()
     def promise(self, history: History, settings: list[Params], request: Request) -> Array:
