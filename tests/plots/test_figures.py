@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import dialin
-from dialin.analysis.view import View
-from dialin.plots import KINDS, importance, summary
+from dialin.plots import KINDS, summary
 from tests.plots.studies import MARKUP, PLANE, STUDIES, filled, gallery, mixed, tradeoff, walk
 
 EXACT = dialin.Number(noise=0)
@@ -36,7 +35,7 @@ def test_every_figure_of_every_study_draws(name):
         figure = study.plot(kind, **options)
         assert isinstance(figure, Figure) and figure.get_label()
         has_answers = any(trial.state == "answered" for trial in study.trials)
-        if has_answers and kind in summary.kinds_for(study) and (name, kind) != ("one answer", "importance"):
+        if has_answers and kind in summary.kinds_for(study) and kind != "importance":
             assert figure.axes, f"{kind}: {figure.get_label()}"
             with warnings.catch_warnings(action="error"):  # such as a layout that does not fit
                 figure.savefig(io.BytesIO(), format="raw", dpi=50)
@@ -128,27 +127,31 @@ def test_the_pareto_plot_marks_what_nothing_beats():
     assert sorted(zip(*drawn(study.plot("pareto", x="joy"), "Unbeaten")[::-1])) == sorted(front)
 
 
+def bars(study):
+    axes = study.plot("importance").axes[0]
+    widths = {round(bar.get_center()[1]): bar.get_width() for bar in axes.patches}
+    return {label.get_text(): widths[row] for row, label in enumerate(axes.get_yticklabels())}
+
+
 def test_importance_gives_the_sobol_indices():
     # On [-1, 1]³, a + 3ab has the variances 1/3 from a alone and 1 from a and b together.
     space = dict.fromkeys("abc", (-1, 1))
     study = filled(space, lambda p, _: 100 + p["a"] + 3 * p["a"] * p["b"], 60, goal="minimize")
-    total, alone = importance.shares(View(study))
-    assert total == pytest.approx({"a": 1, "b": 0.75, "c": 0}, abs=0.04)
-    assert alone == pytest.approx({"a": 0.25, "b": 0, "c": 0}, abs=0.04)
+    assert bars(study) == pytest.approx({"a": 1, "b": 0.75, "c": 0}, abs=0.04)
     study.set_range("b", 0, 0)
-    assert importance.shares(View(study))[1] == pytest.approx({"a": 1, "b": 0, "c": 0}, abs=0.04)
+    assert bars(study) == pytest.approx({"a": 1, "b": 0, "c": 0}, abs=0.04)
 
 
 def test_importance_weighs_listed_values_evenly_and_log_ranges_by_decade():
     # The variances are 2/3 for three even steps, and 16/12 for four decades.
     space = {"step": dialin.Integer(0, 2), "rate": dialin.Real(1e-4, 1, log=True)}
     study = filled(space, lambda p, _: p["step"] + math.log10(p["rate"]), 25, goal="maximize")
-    assert importance.shares(View(study))[0] == pytest.approx({"step": 1 / 3, "rate": 2 / 3}, abs=0.03)
+    assert bars(study) == pytest.approx({"step": 1 / 3, "rate": 2 / 3}, abs=0.03)
 
 
 def test_equal_answers_say_nothing_of_importance():
     study = filled(PLANE, lambda *_: 3, 8, feedback=dialin.Rating())
-    assert "no difference" in study.plot("importance").get_label()
+    assert "do not show" in study.plot("importance").get_label()
 
 
 def test_names_stay_text():

@@ -36,7 +36,7 @@ def test_the_report_is_one_file_with_everything(tmp_path):
     assert "script" not in dict(page.tags)
     assert "95% interval" in page.text and "with answers from 3 people" in page.text
     best = study.best(MARKUP).params
-    assert [MARKUP, "3", f"{best['speed']:.4g} s", f"{best['bounce']:.4g}"] in page.rows
+    assert [MARKUP, "3", "not shown", f"{best['speed']:.4g} s", f"{best['bounce']:.4g}"] in page.rows
     assert ["1", "ada", "tie", was, "A"] in [row[:5] for row in page.rows]
     assert sum(row[0] == "9" for row in page.rows) == 4
 

@@ -14,6 +14,7 @@ import typer
 
 from dialin.cli import (
     bandits,
+    findings,
     results,
     running,
     serving,
@@ -71,6 +72,8 @@ app.command()(steps.forget)
 app.command()(results.trials)
 app.command()(results.pareto)
 app.command()(results.threshold)
+for _finding in findings.COMMANDS:
+    app.command()(_finding)
 app.command()(results.predict)
 app.command()(running.run)
 app.command()(suggesting.suggest)

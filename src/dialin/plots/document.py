@@ -11,7 +11,7 @@ from typing import Any
 from dialin import display
 from dialin.errors import Invalid, NotFound, shown
 from dialin.files import BLANK_SEAL, is_sealed, sealed, write_file
-from dialin.plots import conditions, methods, plot, summary
+from dialin.plots import conditions, findings, methods, plot, summary
 from dialin.records import Trial
 from dialin.study import Study, printing
 
@@ -50,6 +50,7 @@ def html(study: Study, first: dict[str, str] | None = None) -> str:
     if any(trial.state == "answered" for trial in trials):
         sections |= {_TITLES[kind]: _figures(study, kind) for kind in summary.kinds_for(study)}
     sections |= {
+        "Groups": _groups(study),
         "Methods": f"<p>{escape(methods.paragraph(study))}</p>" + conditions.procedure(study),
         "Parameters": display.html_table(display.parameter_rows(spec)),
         "People": _people(study, trials),
@@ -114,6 +115,11 @@ def _front(study: Study) -> str:
         return ""
 
 
+def _groups(study: Study) -> str:
+    found = findings.groups(study)
+    return found["words"] and f"<p>{found['words']}</p>{wide('Groups', found['header'], found['rows'])}"
+
+
 def _people(study: Study, trials: list[Trial]) -> str:
     names = study.space.names
     rows: list[list[str]] = []
@@ -122,13 +128,13 @@ def _people(study: Study, trials: list[Trial]) -> str:
         own = by_person[person]
         activity, best = summary.activity(own), summary.best(study, person) if len(rows) < MAX_BESTS else {}
         settings = dict(best.get("settings", ()))
-        rows.append(
-            [person, f"{activity['answers']:,}", activity["time"], *(settings.get(n, "") for n in names)]
-        )
+        counts = [f"{activity['answers']:,}", activity["time"], findings.skill(study, person) if best else ""]
+        rows.append([person, *counts, *(settings.get(n, "") for n in names)])
     note = (
         f'<p class="muted">The best is given for the first {MAX_BESTS}.</p>' if len(rows) > MAX_BESTS else ""
     )
-    return wide("People", ["Person", "Answers", "Median time", *(f"Best {n}" for n in names)], rows) + note
+    header = ["Person", "Answers", "Median time", "Above chance", *(f"Best {n}" for n in names)]
+    return wide("People", header, rows) + note + f'<p class="muted">{findings.ABOUT_SKILL}</p>' * bool(rows)
 
 
 def _trials(study: Study, trials: list[Trial]) -> str:

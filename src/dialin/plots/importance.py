@@ -1,4 +1,4 @@
-"""Which parameters matter: the Sobol indices of the model's estimate."""
+"""Which parameters matter, by the answers: each one's share of the variation, with its interval."""
 
 import numpy as np
 from matplotlib.ticker import PercentFormatter
@@ -6,77 +6,41 @@ from matplotlib.ticker import PercentFormatter
 from dialin.analysis.view import View
 from dialin.errors import NotFound
 from dialin.plots.canvas import Canvas, short
-from dialin.space.parameters import Array
+from dialin.plots.findings import NO_EFFECT, percent
+from dialin.records import Share
 
-MOST_SHOWN, FEWEST_ANSWERS = 20, 4
-
-
-def shares(view: View) -> tuple[dict[str, float], dict[str, float]]:
-    """Each parameter's share of the estimate's variance: with its interactions, and alone.
-
-    Jansen's and Saltelli's estimators: two sets of settings, and the first with each column of the second.
-    """
-    from scipy.stats import qmc
-
-    names, ranges = view.free, view.study.ranges(view.person)
-    size = 2 ** int(np.clip(np.log2(8000 / (len(names) + 2)), 5, 9))
-    evenly = qmc.Sobol(2 * len(names), seed=0).random(size).reshape(size, 2, -1)
-    columns = [
-        _spread(view, name, ranges.get(name), evenly[:, :, i]).tolist() for i, name in enumerate(names)
-    ]
-    first, second = ([{n: c[row][i] for n, c in zip(names, columns)} for row in range(size)] for i in (0, 1))
-    mixed = [a | {name: b[name]} for name in names for a, b in zip(first, second)]
-    values = view.predict([*first, *second, *mixed]).mean.reshape(-1, size)
-    spread = values[:2].std()
-    if spread <= 1e-9 * abs(values).max():
-        return {}, {}
-    values = (values - values[:2].mean()) / spread
-    change = values[2:] - values[0]
-    total = np.minimum((change**2).mean(1) / 2, 1)
-    alone = np.clip((values[1] * change).mean(1), 0, total)
-    return dict(zip(names, total.tolist())), dict(zip(names, alone.tolist()))
+MOST_SHOWN = 16
 
 
-def _spread(view: View, name: str, ends: tuple[object, object] | None, evenly: Array) -> Array:
-    """Values that are even over the range in force, or that follow a column of the candidates."""
-    each, space = view.space[name], view.space
-    low, high = each.span(ends) if ends else (0, 1)
-    if space.candidates is not None:
-        column = space.candidates.columns[name]
-        positions = np.sort(each.positions(column[:: len(column) // 10_000 + 1]))
-    elif each.count <= 1000 and not getattr(each, "log", False):
-        positions = each.every_position()
-    else:
-        return each.values_at(low + evenly * (high - low))
-    inside = positions[(positions >= low - 1e-12) & (positions <= high + 1e-12)]
-    positions = inside if len(inside) else np.array([low])
-    return each.values_at(positions[(evenly * len(positions)).astype(int)])
+def ranked(view: View) -> dict[str, Share]:
+    """Those that the answers show to matter come first."""
+    shares = view.study.importance(view.person, view.outcome)
+    return {
+        name: shares[name] for name in sorted(view.free, key=lambda n: (not shares[n].low, -shares[n].value))
+    }
 
 
 def draw(view: View, canvas: Canvas) -> str:
     view.need_model()
-    if len(view.answered) < FEWEST_ANSWERS:
-        raise NotFound(f"It takes {FEWEST_ANSWERS} answers to say which parameters matter.")
-    # Where every result is the same, the model's shape is only its prior.
-    total, alone = ({}, {}) if np.ptp(view.results()) == 0 else shares(view)
-    if not total:
-        raise NotFound("The answers so far show no difference between settings.")
-    names = sorted(total, key=lambda name: -total[name])[:MOST_SHOWN]
-    theme, rows = canvas.theme, np.arange(len(names))
-    axes = canvas.panels([[0]], 1.2 + 0.3 * max(len(names), 2))[0]
-    own = axes.barh(rows, [alone[name] for name in names], 0.6, color=theme.accent, zorder=3)
-    whole = axes.barh(rows, [total[name] for name in names], 0.6, color=theme.shades[2])
-    canvas.key("Alone", own)
-    canvas.key("Together with others", whole)
-    axes.bar_label(whole, [f"{total[name]:.0%}" for name in names], padding=5, color=theme.ink, fontsize=8.5)
-    axes.set_yticks(rows, [short(name, int(canvas.width * 4.5)) for name in names], color=theme.ink)
-    axes.set(xlim=(0, total[names[0]] * (1 + 0.7 / canvas.width) or 1), ylim=(len(names) - 0.4, -0.6))
+    shares = dict(list(ranked(view).items())[:MOST_SHOWN])
+    value, low, high = np.array([(each.value, each.low, each.high) for each in shares.values()]).T
+    if not low.any():
+        raise NotFound(NO_EFFECT)
+    theme, rows = canvas.theme, np.arange(len(shares))
+    axes = canvas.panels([[0]], 1.2 + 0.3 * max(len(rows), 2))[0]
+    for words, which, colour in ("Matters", low > 0, theme.accent), ("May not", low == 0, theme.faint):
+        if which.any():
+            canvas.key(words, axes.barh(rows[which], value[which], 0.6, color=colour, zorder=2))
+    canvas.key("95% interval", axes.hlines(rows, low, high, color=theme.ink, lw=1.2, zorder=3))
+    for row in rows:
+        place = {"xytext": (5, 0), "textcoords": "offset points", "va": "center"}
+        axes.annotate(f"{value[row]:.0%}", (high[row], row), color=theme.ink, fontsize=8.5, **place)  # type: ignore[arg-type]
+    axes.set_yticks(rows, [short(name, int(canvas.width * 4.5)) for name in shares], color=theme.ink)
+    axes.set(xlim=(0, high.max() * (1 + 0.8 / canvas.width)), ylim=(len(rows) - 0.4, -0.6))
     axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
     axes.grid(axis="y", visible=False)
     axes.grid(axis="x", color=theme.grid)
-    some = f", top {len(names)} of {len(total)}" if len(total) > len(names) else ""
-    words = (
-        f"Share of the variation in {view.quantity() if view.spec.named else view.quantity().lower()}{some}"
-    )
-    canvas.heading(words)
-    return f"{words}: {', '.join(f'{name} {total[name]:.0%}' for name in names)}."
+    some = f", top {len(rows)} of {len(view.free)}" if len(view.free) > len(rows) else ""
+    quantity = view.quantity() if view.spec.named else view.quantity().lower()
+    canvas.heading(words := f"Share of the variation in {quantity}{some}")
+    return f"{words}: {', '.join(f'{name} {percent(each)}' for name, each in shares.items())}."

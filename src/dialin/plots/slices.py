@@ -6,7 +6,7 @@ from dialin.analysis.view import View
 from dialin.display import text
 from dialin.errors import Invalid, listed
 from dialin.plots.canvas import Canvas
-from dialin.plots.importance import shares
+from dialin.plots.importance import ranked
 from dialin.plots.sweep import Sweep, curve, scale_results
 from dialin.records import Prediction
 
@@ -22,9 +22,8 @@ def draw(view: View, canvas: Canvas, parameters: object = None) -> str:
         raise Invalid("parameters needs at least one name.")
     which = ""
     if parameters is None and len(names) > MOST_BY_DEFAULT:
-        total = shares(view)[0]
-        names = sorted(names, key=lambda name: -total.get(name, 0))[:MOST_BY_DEFAULT]
-        which = f", for the {MOST_BY_DEFAULT} of {len(view.free)} parameters that matter most"
+        names = list(ranked(view))[:MOST_BY_DEFAULT]
+        which = f", for the {MOST_BY_DEFAULT} of {len(view.free)} parameters likeliest to matter"
     sweeps = [Sweep(view, name, 49) for name in names]
     predicted = view.predict([params for sweep in sweeps for params in sweep.settings()])
     ends = np.cumsum([len(sweep.values) for sweep in sweeps])

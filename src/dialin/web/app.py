@@ -13,7 +13,7 @@ from dialin.web.common.guards import LOOPBACK, Guard
 from dialin.web.common.media import file_reply
 from dialin.web.common.replies import EXPLAINED, STATIC, Json, explain, page
 from dialin.web.common.served import registry_of
-from dialin.web.owner import dashboard, roster, studies, what_if
+from dialin.web.owner import dashboard, findings, roster, studies, what_if
 from dialin.web.participant import frames
 from dialin.web.participant import routes as participants
 from dialin.web.served import Served
@@ -50,7 +50,17 @@ def create_app(
     app.add_middleware(Guard, registry=registry, hosts=hosts, url=url)
     for router in routers:
         app.include_router(router)
-    for module in (bandits, bandit_dashboard, studies, participants, dashboard, roster, what_if, frames):
+    for module in (
+        bandits,
+        bandit_dashboard,
+        studies,
+        participants,
+        dashboard,
+        findings,
+        roster,
+        what_if,
+        frames,
+    ):
         app.include_router(module.router)
     app.get("/static/{filename:path}", include_in_schema=False)(_static)
     app.get("/", include_in_schema=False)(lambda: page("home.html"))

@@ -59,6 +59,12 @@ async def people(served: OwnedStudy, analyst: TheAnalyst, page: PageNumber = 0) 
     return Json(await analyst.panel(served.study, "people", page=page))
 
 
+@router.get(f"{_STUDY}/dashboard/groups")
+async def groups(served: OwnedStudy, analyst: TheAnalyst) -> Json:
+    """Whether people fall into camps, and each camp's best, as text to show."""
+    return Json(await analyst.panel(served.study, "groups"))
+
+
 @router.get(f"{_STUDY}/dashboard/trials")
 async def trials(served: OwnedStudy, analyst: TheAnalyst, person: str = "", page: PageNumber = 0) -> Json:
     """A page of trials, the latest first."""

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 from dialin import display
 from dialin.evaluation import tidy_table
-from dialin.plots import document, plot, summary
+from dialin.plots import document, findings, plot, summary
 from dialin.study import Study
 from dialin.tables.writing import csv_text, delimited, for_excel
 
@@ -42,9 +42,14 @@ def people(study: Study, page: int) -> dict[str, Any]:
     everyone = summary.by_person(study.trials)
 
     def row(person: str) -> dict[str, Any]:
-        return summary.activity(everyone[person]) | {"person": person, "best": summary.best(study, person)}
+        found = {"best": summary.best(study, person), "skill": findings.skill(study, person)}
+        return summary.activity(everyone[person]) | found | {"person": person}
 
     return one_page(list(everyone), page, PEOPLE_A_PAGE, row) | {"parameters": study.space.names}
+
+
+def groups(study: Study) -> dict[str, Any]:
+    return findings.groups(study) | {"about_skill": findings.ABOUT_SKILL}
 
 
 def trials(study: Study, person: str | None, page: int) -> dict[str, Any]:

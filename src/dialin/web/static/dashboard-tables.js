@@ -58,12 +58,12 @@ export function paged(section, path, filter, table, more = () => ({})) {
 
 export function peopleTable(section, showPerson) {
   paged(section, "dashboard/people", () => null, ({ rows, parameters }) => [
-    head(["Person", "Answers", "Median time", "Last answer", ...parameters.map((name) => `Best ${name}`)]),
-    rows.map(({ person, answers, time, last, best }) => {
+    head(["Person", "Answers", "Median time", "Above chance", "Last answer", ...parameters.map((name) => `Best ${name}`)]),
+    rows.map(({ person, answers, time, skill, last, best }) => {
       const settings = new Map(best.settings);
       return el("tbody", {}, el("tr", {},
         el("th", { scope: "row" }, action(el("span", {}, person), `Show ${person}`, () => showPerson(person))),
-        cell(`${answers}`), cell(time || "–"), cell(last && ago(last)), parameters.map((name) => cell(settings.get(name))),
+        cell(`${answers}`), cell(time || "–"), cell(skill), cell(last && ago(last)), parameters.map((name) => cell(settings.get(name))),
         cell(action("Forget", `Forget ${person}`, () => forget(person, answers)), { class: "act" })));
     }),
   ]);

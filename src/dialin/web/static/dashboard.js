@@ -3,6 +3,7 @@
 import { api, name, request, token } from "./api.js";
 import { copyButton } from "./copying.js";
 import { invite } from "./dashboard-dialogs.js";
+import { groupsPanel } from "./dashboard-groups.js";
 import { panel, problem, refresh, start } from "./dashboard-live.js";
 import { participantsTable } from "./dashboard-participants.js";
 import { ago, peopleTable, trialsTable } from "./dashboard-tables.js";
@@ -122,6 +123,7 @@ const sliders = whatIf(byId("what-if"), { whose: () => person.value, onadded: ()
 panel(byId("what-if"), "dashboard/sliders", () => ({ person: person.value }), sliders.update);
 participantsTable(byId("participants"));
 peopleTable(byId("people"), showPerson);
+groupsPanel(byId("people"));
 trialsTable(byId("trials"), () => person.value);
 download("export", "csv");
 download("report", "html");
