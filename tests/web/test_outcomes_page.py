@@ -51,7 +51,8 @@ def test_only_the_owner_sees_what_is_expected_of_a_trial(serve, visit):
 def test_an_answer_by_outcome_is_corrected_on_the_dashboard(start):
     study, page = start(MIXED, link="Dashboard")
     study.tell(study.ask("ada"), {"liking": "A", "pain": [1, 2]})
-    page.get_by_role("button", name="Correct").first.click()
+    page.locator("#trials").scroll_into_view_if_needed()
+    press(page, "Correct trial 1")
     page.get_by_label("pain, B").fill("7")
     keep_picture(page, "by-outcome-correct")
     page.keyboard.press("Enter")

@@ -55,7 +55,7 @@ export function widget(study, feedback, submit) {
     status.textContent = "";
     all.forEach((each) => each.clear());
   }
-  if (!first) return { ...single(study, t("What was the result?"), [form, status], reset), focus: all[0].input };
+  if (!first) return { ...single(study, t("What was the result?"), [status, form], reset), focus: all[0].input };
 
   const inner = modules.get(first[1].kind).widget(study, first[1], (answer, event, card) => {
     if (!all.length && !later.length) return submit({ [first[0]]: answer }, event, card);
@@ -72,7 +72,7 @@ export function widget(study, feedback, submit) {
     laterFields.replaceChildren(...others.map(([, each]) => each.element));
     laterFields.hidden = !others.length;
   }
-  return { ...inner, element: [inner.element, form, status], show, hint: t("For {name}.", { name: first[0] }) };
+  return { ...inner, element: [inner.element, status, form], show, hint: t("For {name}.", { name: first[0] }) };
 }
 
 /** Another comparison's fields, which count only once they are ticked. */
