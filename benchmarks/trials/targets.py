@@ -48,7 +48,8 @@ def main() -> None:
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     for name in PROBLEMS:
         ours, *by_hand = (
-            np.log(np.maximum([regrets(name, seed, way) for seed in seeds], FLOOR)) for way in [None, *BY_HAND]
+            np.log(np.maximum([regrets(name, seed, way) for seed in seeds], FLOOR))
+            for way in [None, *BY_HAND]
         )
         speedups.append(min((resampled_speedups(ours, each, rng) for each in by_hand), key=lambda s: s[0]))
         print(f"{name:20} {bracketed(speedups[-1])}", flush=True)

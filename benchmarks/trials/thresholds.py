@@ -10,6 +10,7 @@ has the settings of its threshold example: 10 Sobol trials, then EAVC, refitting
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import logging
 import time
@@ -20,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import Array, bracketed, geometric_mean, resampled_speedups
-from benchmarks.problems.thresholds import Observer, observers
+from benchmarks.problems.thresholds import Observer, Surface, observers
 
 RECORD = Path(__file__).parent / "recorded" / "thresholds-aepsych.jsonl"
 EVERY, FLOOR = 5, 0.005
@@ -31,6 +32,7 @@ class Dialin:
         import dialin
 
         self.names, self.level = [f"x{i}" for i in range(observer.dim)], observer.level
+        self.no_crossing = dialin.NotFound
         goal, feedback = dialin.Threshold(observer.level), dialin.YesNo(observer.guess)
         self.study = dialin.Study(dict.fromkeys(self.names, (0, 1)), goal=goal, feedback=feedback, seed=seed)
 
@@ -43,6 +45,18 @@ class Dialin:
 
     def above(self, x: Array) -> Array:
         return self.study.chance_above([dict(zip(self.names, row)) for row in x.tolist()]) > 0.5
+
+    def covered(self, chance: Surface, rng: np.random.Generator) -> list[bool]:
+        """On random lines along an axis that truly cross once: whether the 95% interval holds the crossing."""
+        verdicts, places = [], np.linspace(0, 1, 401)
+        for axis, x in zip(rng.integers(len(self.names), size=60), rng.random((60, len(self.names)))):
+            line = np.where(np.arange(len(x)) == axis, places[:, None], x)
+            if len(at := np.flatnonzero(np.diff(chance(line) > self.level))) == 1 and len(verdicts) < 6:
+                held = {name: value for name, value in zip(self.names, x) if name != self.names[axis]}
+                with contextlib.suppress(self.no_crossing):
+                    found = self.study.threshold(self.names[axis], held)
+                    verdicts.append(bool(found.low <= places[at[0] + 1] and places[at[0]] <= found.high))
+        return verdicts[: 1 if len(self.names) == 1 else None]
 
 
 class AEPsych:
@@ -98,7 +112,7 @@ def trace(kind: type, observer: Observer, seed: int) -> dict[str, Any]:
         if count % EVERY == 0:
             above = method.above(places)  # a method with no model yet has no more than a coin
             errors.append(0.5 if above is None else round(float((above != truth).mean()), 4))
-    return {
+    return ({"covered": method.covered(chance, rng)} if kind is Dialin else {}) | {
         "problem": observer.name,
         "seed": seed,
         "errors": errors,
@@ -133,13 +147,15 @@ def main() -> None:
     speedups, rng = [], np.random.default_rng(0)
     for observer in compared:
         theirs = [each for each in recorded if each["problem"] == observer.name][: args.seeds]
-        ours = [trace(Dialin, observer, each["seed"]) for each in theirs]
+        every = [trace(Dialin, observer, seed) for seed in range(args.seeds)]
+        ours, covered = every[: len(theirs)], [verdict for each in every for verdict in each["covered"]]
         speedups.append(resampled_speedups(log_errors(ours), log_errors(theirs), rng))
         finals = (np.exp(log_errors(side)[:, -1].mean()) for side in (ours, theirs))
         steps = (1e3 * np.mean([each["step"] for each in side]) for side in (ours, theirs))
         print(
             "{:14} {} seeds  error {:.3f} vs {:.3f}  ".format(observer.name, len(ours), *finals)
             + "{}  {:.1f} ms vs {:.0f} ms".format(bracketed(speedups[-1]), *steps)
+            + f"  intervals cover {np.mean(covered):.0%} of {len(covered)}"
         )
     print("overall", bracketed([geometric_mean(list(draw)) for draw in zip(*speedups)]))
 

@@ -68,7 +68,7 @@ class Tuned:
     unshaped_taste: Shape = Shape(1, (0.8, 0.8), (0.27, 0.4), 0.4, (20, 4, 4, 0.003), 1.3)
     faint_taste: Shape = Shape(0, (0.2, 1.5), (0.33, 0.7), 0.5, (3, 0.25, 0.25, 0.005), 1.5, 3)
     level: Shape = Shape(0, (0.6, 1.5), (0.45, 0.6), 0.6, (12, 2, 2, 0.003), 2.5, warps=())
-    graded_level: Shape = Shape(0, (0.8, 1.0), (0.35, 0.4), 0.5, (40, 4, 8, 0.003), 1.5)
+    graded_level: Shape = Shape(0, (1.2, 1.0), (0.35, 0.4), 0.5, (80, 8, 16, 0.003), 1.5)
     noises: tuple[LogNormal, ...] = ((0.04**2, 4), (1e-8, 4), (0.15**2, 1.2), (0.35**2, 1.2), (0.25**2, 1.2))
     offset_variance: LogNormal = (0.3, 2.5)
     odds_of_sharing: LogNormal = (12, 1.5)

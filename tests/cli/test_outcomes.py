@@ -6,7 +6,9 @@ SPACE = "[space]\nx = { low = 0, high = 10 }\nheat = { low = 100, high = 200 }"
 
 
 def test_an_answer_by_outcome_is_typed(cli):
-    kinds = '{ order = { kind = "ranking", k = 3 }, pain = "number", sick = { kind = "yes-no", guess = 0.1 } }'
+    kinds = (
+        '{ order = { kind = "ranking", k = 3 }, pain = "number", sick = { kind = "yes-no", guess = 0.1 } }'
+    )
     Path("s.toml").write_text(f'feedback = {kinds}\nconstraints = ["pain <= 3"]\ncautious = true\n{SPACE}')
     assert "may cross" in cli("ask s.toml").out
     [told] = cli("tell s.toml 1 order=B C A pain=1,-,2.5 sick=no no yes --json").objects
