@@ -1,6 +1,6 @@
 """How often the report's comparison claims a difference, in whole studies of simulated people.
 
-    python -m benchmarks.user_studies.claims [--studies 100] [--first 0] [--people 32] [CASE ...]
+    python -m benchmarks.user_studies.claims [--studies 100] [--first 0] [--people 48] [CASE ...]
 
 People tune three parameters in galleries of four, with pooling on, and then rate their best from 1 to 7. In
 the `equal` cases the two conditions are the same, and a claim is false. `one-pool` pools all of a condition,
@@ -57,7 +57,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=list(CASES))
     parser.add_argument("--studies", type=int, default=100)
     parser.add_argument("--first", type=int, default=0, help="The first seed.")
-    parser.add_argument("--people", type=int, default=32, help="Between people; within, half as many.")
+    parser.add_argument("--people", type=int, default=48, help="Between people; within, half as many.")
     parser.add_argument("--questions", type=int, default=3)
     arguments = parser.parse_args()
     for case in arguments.cases:

@@ -75,7 +75,7 @@ def test_the_report_finds_the_better_condition_and_writes_the_methods(finished):
     assert (choices.winner, ratings.winner, choices.people, choices.difference) == ("dialin", "dialin", 8, 1)
     assert 0 < choices.low < 1 == choices.high
     report = html(finished)
-    for words in ("dialin is better", "10 people began", "too fast (1)", "within people", "8 cohorts"):
+    for words in ("dialin is better", "10 people began", "too fast (1)", "within people", "12 cohorts"):
         assert words in report
 
 

@@ -39,7 +39,8 @@ class Protocol:
     stages: Sequence[Stage] = ()
     conditions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     within: bool = False
-    cohorts: int = 8
+    # Fewer would pool more, but a permutation test of few cohorts can show little.
+    cohorts: int = 12
     drop_out_minutes: float = 30
     designs: Mapping[str, Params] = field(default_factory=dict)
 
