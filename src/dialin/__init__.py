@@ -7,6 +7,7 @@ from dialin.errors import Conflict, Error, Exhausted, Invalid, NotFound, Storage
 
 if TYPE_CHECKING:
     from dialin import acquisition as acquisition
+    from dialin import descriptions as descriptions
     from dialin import gp as gp
     from dialin.bandit import Bandit as Bandit
     from dialin.feedback import BestOf as BestOf
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from dialin.loop import Result as Result
     from dialin.loop import maximize as maximize
     from dialin.loop import minimize as minimize
+    from dialin.records import Description as Description
     from dialin.records import Estimate as Estimate
     from dialin.records import Group as Group
     from dialin.records import Prediction as Prediction
@@ -43,7 +45,7 @@ _NAMES = {
     "bandit": ["Bandit"],
     "feedback": ["BestOf", "Marks", "Number", "Plane", "Ranking", "Rating", "Slider", "YesNo"],
     "loop": ["Result", "maximize", "minimize"],
-    "records": ["Estimate", "Group", "Prediction", "Share", "Skill", "Trial"],
+    "records": ["Description", "Estimate", "Group", "Prediction", "Share", "Skill", "Trial"],
     "records.aims": ["Target", "Threshold"],
     "simulator": ["SimulatorFit", "fit_simulator"],
     "space": ["Candidates", "Category", "Integer", "Levels", "Real", "Vector"],
@@ -56,7 +58,7 @@ __all__ += list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("acquisition", "gp", "gpyopt", "optuna"):
+    if name in ("acquisition", "descriptions", "gp", "gpyopt", "optuna"):
         return import_module(f"dialin.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'dialin' has no attribute {name!r}")

@@ -58,6 +58,47 @@ class Inference:
     work: int = 2400  # of the sampler, in steps on few statements
 
 
+@dataclass(frozen=True)
+class Ideal:
+    """The ideal-point model. Two random settings are typically a distance of 1 apart."""
+
+    # The mean and sd of each scalar's normal prior, on the scale named.
+    unevenness: tuple[float, float] = (-0.5, 0.7)  # log of the sd of the features' log weights
+    sharpness: tuple[float, float] = (1.9, 0.55)  # log of β
+    coupling: tuple[float, float] = (-0.4, 1.6)  # logit of the distance's share in mixtures of features
+    bend: tuple[float, float] = (-1.5, 1.3)  # logit of λ / 2
+    lapse: tuple[float, float] = (-3.3, 1.1)  # logit
+    trust: tuple[float, float] = (2.0, 2.2)  # logit of the description's share of the distance
+    prominence: tuple[float, float] = (0.7, 0.3)  # a described feature weighs as its variance to this power
+    rank: int = 5  # how many mixtures
+    floor: float = 0.05
+    usual_distance: float = 0.4  # where β is the sharpness
+    overhang: float = 1.1  # a favourite may lie a little past the ranges, so the edges get their share
+    found: float = 0.45  # over the parameters: how near the favourite to begin to look for another peak
+    spare_after: int = 9  # answers for each parameter, before that
+    doubts_advice: int = 3  # with up to this many parameters, that is done from the start after any advice
+    by_hand: float = 0.3  # how far around a favourite made by hand its maker is taken to have looked
+    log_odds: float = 2.0  # for each parameter, against a Gaussian process, whose questions teach less
+    advice_fades: float = 0.2  # how fast those odds build up, by answers, where the process has advice
+    decided_after: int = 120  # answers, when the choice between the two is made for good
+
+    # Sampling. Within their bounds, there are fewer chains as places and unknowns grow.
+    growth: float = 0.5
+    chains: tuple[int, int] = (32, 96)
+    work: int = 28000
+    trajectories: int = 5
+    leaps: int = 6
+    kept: int = 4
+
+    # Questions.
+    layouts: int = 32
+    radii: tuple[float, ...] = (0.7, 0.95, 1.25, 1.7)  # in distances to the favourite
+    focus: tuple[int, ...] = (4, 8, 16)  # a direction's chance goes by its doubt to this power
+    twist: float = 0.8  # how far a plane's corners lean into a third direction
+    information: float = 0.15  # the weight of all that an answer tells, beside what it tells of the favourite
+    damping: float = 0.05
+
+
 @dataclass
 class Tuned:
     # Priors. A judgement says less than a number, so tastes get firmer ones.
@@ -80,6 +121,8 @@ class Tuned:
     newcomer_sd: float = 0.15  # of how far a person goes along with the crowd
     drift_trials: int = 60  # as many count like the whole range of a parameter
     evened: float = 0.6  # how far a table's columns move to even spacing: they are crowded where it matters
+
+    ideal: Ideal = Ideal()
 
     # Likelihoods.
     lapse: float = 0.04

@@ -31,6 +31,7 @@ CALLS = {
     "add": 2,
     "change": 4,
     "prefer": 1,
+    "describe": 0.7,
     "set_range": 3,
     "edit": 3,
     "forget": 0.5,
@@ -207,6 +208,23 @@ class Session:
             self.judge("recommended", person, None, shown=[settings])
             if best := self.call("best", person):
                 assert by_column(best.params) == settings
+
+    def describe(self):
+        """By the numbers in the settings, by noise, by one look for all, or by what is no look."""
+        rng, looks = self.draws.rng, self.pick(["numbers", "numbers", "noise", "same", "nonsense"])
+
+        def look(**params):
+            numbers = [v for v in by_column(params).values() if not isinstance(v, str)]
+            if looks == "numbers":
+                return np.resize(np.arcsinh(np.array([*numbers, 0], float)), 3)
+            return {"noise": rng.random(2), "same": 1, "nonsense": self.pick(NONSENSE)}[looks]
+
+        person = self.pick(self.draws.people)
+        if described := self.call("describe", look, 24):
+            assert 0 <= described.explained <= 1 and self.study.description.looks == described.looks
+        shared = self.study.ranges(person) == self.study.ranges() and LIMIT not in self.study.spec.constraints
+        if (settings := self.call("settings_to_describe", 20)) and shared:
+            self.judge("recommended", person, None, shown=settings)
 
     def set_range(self):
         name, parameter = self.pick(list(self.ledger.space.items()))

@@ -1,8 +1,10 @@
 """One objective: its best setting, and the settings that could still turn out to be."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtr
 
 from dialin.acquisition.search import nearby, search
 from dialin.feasibility import Ground
@@ -68,12 +70,16 @@ class Optimum(Goal):
             return None
         if any(trial.options[0] not in each.options or each.feedback.size == 1 for each in later):
             history, person = self._history.snapshot(), self._request.person
-            history.ended, history.sources = {each.id: each for each in [trial, *later]}, []
+            history.ended, history.sources = (
+                {each.id: each for each in [replace(trial, tags=None), *later]},
+                [],
+            )
             since = Modeller(self._frame, None).model(
                 history, self._spec.objectives[0], person, person is None
             )
-            there, here = since.posterior(peak(since, self._sure, self._rng)), since.posterior(row)
-            if there.mean[0] - here.mean[0] > TUNED.overruling_sds * there.sd_against(here)[0]:
+            rows = np.vstack([peak(since, self._sure, self._rng), row])
+            there, here = since.posterior(rows).draws(512, self._rng)
+            if np.mean(there > here + 1e-3) > ndtr(TUNED.overruling_sds):
                 return None
         return trial.options[0]
 

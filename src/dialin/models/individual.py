@@ -25,6 +25,7 @@ class Explanation:
 
     model: Model
     log_evidence: float
+    advised: bool = False
 
 
 def fit_alone(answers: Answers, hunch: bool, tunings: Cache) -> Explanation:

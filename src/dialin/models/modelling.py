@@ -10,14 +10,15 @@ from scipy.special import log_ndtr
 from dialin.feedback import Feedback, Number, YesNo
 from dialin.feedback.likelihood import Noise
 from dialin.gp.linalg import Array
+from dialin.models import ideal
 from dialin.models.answers import Answers
 from dialin.models.cache import Cache, checkpoint
 from dialin.models.forest import fit_forest
 from dialin.models.frame import Frame
-from dialin.models.individual import fit_alone
+from dialin.models.individual import Explanation, fit_alone
 from dialin.models.model import Model
 from dialin.models.pooling import Pool, tune_together, without_outliers
-from dialin.records import History, Trial
+from dialin.records import Description, History, Trial
 from dialin.records.history import SourceTask
 from dialin.space.constraints import Limit
 from dialin.tuned import TUNED
@@ -68,6 +69,7 @@ class Modeller:
     def __init__(self, frame: Frame, surrogate: Any) -> None:
         self.frame, self._surrogate = frame, surrogate if frame.spec.surrogate else None
         self._tunings, self._pools, self._models, self._answers = Cache(512), Cache(6), Cache(12), Cache(12)
+        self._ideal, self._rivals = Cache(1), Cache(32)
         # For `dialin.inference`, whose entries are small.
         self.findings = Cache(4096)
         self._derived: dict[tuple[int, str], tuple[Trial, Trial]] = {}
@@ -106,7 +108,7 @@ class Modeller:
     ) -> Model:
         """With `population`, of everyone who answered; if that is one person, it is theirs.
 
-        Hunches, other people and earlier studies are advice.
+        Hunches, other people and earlier studies are advice, and so is the belief in a single peak.
         """
         trials = history.answered(outcome, person)
         people = {trial.person for trial in trials}
@@ -123,25 +125,41 @@ class Modeller:
             others = []
         first = history.spec.objectives[0]
         sources = [each for each in history.sources if each.trials and outcome == (each.outcome or first)]
-        if (
-            not advised
-            and len(answers) > 1
-            and (others or sources or self.frame.hunched.any())
-            and self._surrogate is None
-        ):
+        description = history.description
+        aside = not advised and len(answers) > 1 and self._surrogate is None
+        is_advised = bool(others or sources or self.frame.hunched.any())
+        if aside and is_advised and not ideal.suits(answers):
             return fit_alone(answers, False, self._tunings).model
-        return self._models.get(
+        model = self._models.get(
             answers.key,
-            [*answers.trials, *others, *sources],
+            [*answers.trials, *others, *sources, description],
             lambda: self._personal(
-                answers, self._pool(outcome, others, sources) if others or sources else None
+                answers, self._pool(outcome, others, sources) if others or sources else None, description
             ),
         )
+        # An ideal point knows of one peak. Once that is found, the Gaussian process looks for a higher.
+        if aside and (model.spares_turns(is_advised) if isinstance(model, ideal.IdealPoint) else is_advised):
+            return fit_alone(answers, False, self._tunings).model
+        return model
 
-    def _personal(self, answers: Answers, pool: Pool | None) -> Model:
+    def _personal(self, answers: Answers, pool: Pool | None, description: Description | None) -> Model:
+        """The ideal point or a Gaussian process. That is decided at checkpoints; between, one is fitted."""
+        if not ideal.suits(answers):
+            return self._process(answers, pool).model
+        points = self._ideal.get(None, [description], lambda: ideal.IdealPoints(self.frame, description))
+        first = answers.first(checkpoint(min(len(answers), TUNED.ideal.decided_after), TUNED.form_growth))
+        rival = self._rivals.get(first.key, [*first.trials, pool], lambda: self._process(first, pool))
+        odds = TUNED.ideal.log_odds * len(self.frame.space.names)
+        if rival.advised:  # only the Gaussian process takes advice, which is worth most at first
+            odds = min(odds, TUNED.ideal.advice_fades * len(first))
+        if points.log_evidence(first) + odds > rival.log_evidence:
+            return points.model(answers)
+        return (rival if first is answers else self._process(answers, pool)).model
+
+    def _process(self, answers: Answers, pool: Pool | None) -> Explanation:
         found = fit_alone(answers, False, self._tunings)
         if self._surrogate is not None and len(answers) > 1 and not answers.any_judged:
-            return fit_forest(self._surrogate, answers, found.model)
+            return replace(found, model=fit_forest(self._surrogate, answers, found.model))
         options = [(found.log_evidence, found.model)]
         if self.frame.hunched.any() and answers.outcome == self.frame.spec.objectives[0]:
             hunched = fit_alone(answers, True, self._tunings)
@@ -155,7 +173,8 @@ class Modeller:
             (each.log_evidence + odds, each.model)
             for each in (pool.explanations(answers, outliers) if pool else ())
         ]
-        return max(options, key=lambda option: option[0])[1]
+        log_odds, model = max(options, key=lambda option: option[0])
+        return Explanation(model, log_odds, advised=model is not found.model)
 
     def _pool(self, outcome: str, trials: list[Trial], sources: list[SourceTask]) -> Pool:
         def make() -> Pool:

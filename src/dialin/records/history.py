@@ -8,8 +8,9 @@ from hashlib import sha256
 from typing import Any
 
 from dialin.details import DETAILS
-from dialin.errors import NotFound, StorageError, shown
+from dialin.errors import Invalid, NotFound, StorageError, shown
 from dialin.feedback import ByOutcome, feedback_from
+from dialin.records.description import Description
 from dialin.records.spec import Spec
 from dialin.records.trial import Trial, amended
 from dialin.space import Params, Ranges, Space
@@ -19,6 +20,7 @@ from dialin.space.parameters import Range
 Event = dict[str, Any]
 
 EVENT_VERSION = 1
+_DESCRIBED = ("features", "explained", "settings", "looks")
 _AS_ASKED = ("person", "block", "key", "fixed", "strategy", "model", "predicted", "risk", "warning")
 
 
@@ -48,6 +50,7 @@ class History:
         self.ids_by_key: dict[str, int] = {}
         self.set_ranges: dict[str | None, Ranges] = {}
         self.sources: list[SourceTask] = []
+        self.description: Description | None = None
         # By person: the digest of the proof that they first joined with.
         self.claims: dict[str, str] = {}
         # By person: their steps through the study's protocol, such as consent, in order.
@@ -142,6 +145,8 @@ class History:
                 self._set_range(event["name"], (event["low"], event["high"]), event.get("person"))
             case "lessons":
                 self.sources = [self._source(study) for study in event["studies"]]
+            case "described":
+                self.description = Description(len(event["settings"]), *(event[name] for name in _DESCRIBED))
             case "claim":
                 self.claims[event["person"]] = event.get("digest", "")
             case "step":
@@ -167,6 +172,8 @@ class History:
         self.spec, self.space = spec, covering_trials(spec.space, self.trials.values())
         for ranges in self.set_ranges.values():
             self.space = self.space.covering(ranges)
+        if self.description and not _are_settings(self.space, self.description.settings):
+            self.description = None
 
     def ranges_after(self, space: Space, person: str | None) -> tuple[Ranges, list[str]]:
         """The ranges set for a person once the space is edited, and the names of those that no longer fit.
@@ -275,6 +282,15 @@ def _covering(space: Space, options: list[Params]) -> Space:
         if isinstance(each, Range) and (values := [option[name] for option in options if name in option]):
             extents[name] = (min(values), max(values))
     return space.covering(extents)
+
+
+def _are_settings(space: Space, settings: list[Params]) -> bool:
+    """Within its ranges or not."""
+    try:
+        wider = _covering(space, settings)
+        return all(wider.check("settings", params) == params for params in settings)
+    except (Invalid, TypeError):
+        return False
 
 
 def _answers(trial: Trial) -> tuple[Any, ...]:

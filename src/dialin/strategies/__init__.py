@@ -5,6 +5,7 @@ from dialin.feedback import Number
 from dialin.strategies.improvement import BY_RULE, CustomScore, ExpectedImprovement, HypervolumeImprovement
 from dialin.strategies.knowledge import KnowledgeGradient
 from dialin.strategies.levels import BoundaryLearning, TargetImprovement
+from dialin.strategies.narrowing import NarrowingDown
 from dialin.strategies.opening import Planned, RandomSearch, SpaceFilling, Start
 from dialin.strategies.points import Replication, ThompsonSampling, may_be_quirks
 from dialin.strategies.sets import BestOption, Challengers
@@ -26,6 +27,8 @@ def strategy_for(situation: Situation, usual: bool = False) -> Strategy:
             return RandomSearch(situation)
         if feedback.size > 1 and (len(spec.objectives) > 1 or spec.levels):
             return Challengers(situation)
+        if isinstance(rule, rules.Auto) and NarrowingDown.suits(situation):
+            return NarrowingDown(situation)
         if feedback.geometry.axes and isinstance(rule, rules.Auto):
             return BestSpan(situation)
         if feedback.size > 1:

@@ -58,8 +58,14 @@ class BestSpan(BestOption):
         )
         if not len(spans := spans[unlike & clear_of(spans[:, -1], self.feasible.awaited)]):
             return np.asarray(spans)
-        inside = reach.region.holds(self._between(spans, 1 + 16 // geometry.axes)).reshape(len(spans), -1)
-        return np.asarray(spans[inside.all(1) & self.feasible.keeps(spans)])
+        return np.asarray(spans[self.legal_all_over(spans)])
+
+    def legal_all_over(self, spans: Array) -> Array:
+        region, kept = self.feasible.reach.region, self.feasible.keeps(spans)
+        if not region.rules:
+            return kept
+        inside = region.holds(self._between(spans, 1 + 16 // self.feedback.geometry.axes))
+        return np.asarray(kept & inside.reshape(len(spans), -1).all(1))
 
     def _between(self, spans: Array, count: int) -> Array:
         region = self.feasible.reach.region

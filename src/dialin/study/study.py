@@ -20,6 +20,7 @@ from dialin.records.spec import OPTIONS
 from dialin.space import Candidates, Params, Space
 from dialin.strategies.strategy import Scorer
 from dialin.study import recording
+from dialin.study.describing import Describing
 from dialin.study.engine import Engine
 from dialin.study.journal import Journal
 from dialin.study.reading import Person, StudyReader, request_of
@@ -33,7 +34,7 @@ MAX_ADDED = 200_000
 MAX_EARLIER = 200
 
 
-class Study(StudyReader):
+class Study(StudyReader, Describing):
     """A search for the best settings, one question at a time.
 
     The same call later resumes a stored study. An option that it gives replaces the stored one, if that fits
