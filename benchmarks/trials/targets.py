@@ -2,8 +2,8 @@
 
     python -m benchmarks.trials.targets
 
-The regret is the true distance from the target at `best()`, over that of a typical setting. By hand, it is the
-better of the absolute and the squared distance, for each problem. No constant was set on these problems.
+The regret is the true distance from the target at `best()`, over that of a typical setting. By hand, it is
+the better of the absolute and the squared distance, for each problem. The first three were used for tuning.
 """
 
 import argparse

@@ -47,7 +47,7 @@ class Dialin:
         return self.study.chance_above([dict(zip(self.names, row)) for row in x.tolist()]) > 0.5
 
     def covered(self, chance: Surface, rng: np.random.Generator) -> list[bool]:
-        """On random lines along an axis that truly cross once: whether the 95% interval holds the crossing."""
+        """On random lines that truly cross once: whether the 95% interval holds the crossing."""
         verdicts, places = [], np.linspace(0, 1, 401)
         for axis, x in zip(rng.integers(len(self.names), size=60), rng.random((60, len(self.names)))):
             line = np.where(np.arange(len(x)) == axis, places[:, None], x)

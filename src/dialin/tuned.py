@@ -146,6 +146,7 @@ class Tuned:
     refit_growth: float = 0.07
     crowd_growth: float = 0.1
     crowd_refit_growth: float = 0.4
+    level_widening: float = 1.5  # further, as trials crowd along a boundary and say little of its steepness
     widening: tuple[float, float] = (0.3, 5)  # of intervals, for judgements and for numbers
 
     # Feasibility: the least chance of keeping within the limits on outcomes.

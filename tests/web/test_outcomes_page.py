@@ -65,7 +65,8 @@ LOUDEST = """async () => {
   window.AudioContext = function () { return context; };
   const draw = (await import(URL.createObjectURL(new Blob([SOURCE], { type: "text/javascript" })))).default;
   draw({ pitch: 1000, level: LEVEL }, document.createElement("div"));
-  return (await context.startRendering()).getChannelData(0).reduce((most, each) => Math.max(most, Math.abs(each)), 0);
+  const samples = (await context.startRendering()).getChannelData(0);
+  return samples.reduce((most, each) => Math.max(most, Math.abs(each)), 0);
 }"""
 
 

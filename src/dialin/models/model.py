@@ -157,7 +157,8 @@ class Model:
     def widening(self) -> float:
         """Hyperparameters fitted to few answers make a model too sure, so its intervals grow by this."""
         unknowns = TUNED.widening[self.scale is not None] * (len(self.frame.space.names) + 5)
-        return float(np.sqrt(1 + unknowns / max(self.count, 5)))
+        for_level = TUNED.level_widening if self.frame.spec.has_threshold and self.scale is None else 1
+        return float(for_level * np.sqrt(1 + unknowns / max(self.count, 5)))
 
     def _predict(self, rows: Array) -> Array:
         f, feedback = self.posterior(rows), self.frame.spec.feedback_of(self.outcome)

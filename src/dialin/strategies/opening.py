@@ -78,7 +78,9 @@ class SpaceFilling(Strategy):
         if len(trials) < len(region.zeros) and any(unused):
             return True
         return alike or len(trials) < (
-            2 if model.frame.spec.start or model.frame.hunched.any() else TUNED.first_spread
+            2
+            if model.frame.spec.start or model.frame.hunched.any() or model.frame.spec.levels
+            else TUNED.first_spread
         )
 
     def propose(self) -> Array:
