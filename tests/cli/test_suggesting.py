@@ -163,7 +163,7 @@ def test_a_refusal_leaves_no_file(cli):
     ],
 )
 def test_a_study_from_a_preview(cli, name, text, preview, expected):
-    Path(name).write_text("\ufeff" + text, encoding="utf-8", newline="\r\n")
+    Path(name).write_text("\ufeff" + text, encoding="utf-8", newline="\r")
     cli(f"init s.toml --from {name}")
     keys = tomllib.loads(Path("s.toml").read_text(encoding="utf-8"))
     found = {name: each.get("values") or (each["low"], each["high"]) for name, each in keys["space"].items()}
@@ -172,3 +172,27 @@ def test_a_study_from_a_preview(cli, name, text, preview, expected):
     cli("ask s.toml")
     cli("tell s.toml 1 A")
     assert ("--accent: hsl(" in cli("best s.toml --css").out) == ("card" in name)
+
+
+def test_a_batch_that_comes_back_with_its_day_is_no_longer_pending(cli):
+    write("t.csv", "block x y", [["mon", 10, 1], ["mon", 55, 2], ["mon", 93, 3]])
+    cli("init s.toml --from t.csv --maximize y")
+    assert "no folder" in cli("suggest s.toml --out a/b.csv", status=2).err
+    rows = [["tue", trial["params"]["x"], 4] for trial in cli("suggest s.toml -n 2 --json").objects]
+    write("tue.csv", "block x y", rows[:1])
+    cli("import s.toml tue.csv")
+    assert [t.state for t in dialin.Study.open("s.toml").trials[3:]] == ["skipped", "pending", "answered"]
+
+
+def test_a_pinch_belongs_to_the_mixture(cli):
+    write("t.csv", "a b c y", [[60, 39.75, 0.25, 1], [30, 69.5, 0.5, 2], [80, 19, 1, 3], [10, 89.9, 0.1, 2]])
+    for trial in cli("suggest t.csv --maximize y -n 3 --json").objects:
+        assert sum(trial["params"].values()) == pytest.approx(100)
+
+
+def test_a_grid_that_has_all_been_run_gets_finer_or_says_so(cli):
+    write("t.csv", "x y", [[x / 10, -abs(x - 3)] for x in range(1, 6)])
+    assert "steps of 0.01" in cli("suggest t.csv --maximize y").out
+    write("t.csv", "x y", [[x, -abs(x - 3)] for x in range(1, 6)])
+    assert "only repeats are left" in cli("suggest t.csv --maximize y").out
+    assert "finite" in cli("suggest t.csv --maximize y --range x=nan:inf", status=2).err

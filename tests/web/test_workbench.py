@@ -70,7 +70,7 @@ def test_every_call_needs_the_owners_token(workbench, owner):
 
 
 def test_it_writes_only_new_files_in_its_own_folder(tmp_path, folder, owner):
-    for name in ("mine.toml", "data.db", "look.html"):
+    for name in ("mine.toml", "data.db", "look.html", "look-preview.html"):
         (folder / name).write_text("# mine", encoding="utf-8")
     (folder / "away.toml").write_text(
         'goal = "minimize"\nstorage = "../away.db"\nspace.x = [1, 2, 3]', encoding="utf-8"
@@ -218,8 +218,29 @@ def test_from_pasted_names_or_a_form_to_a_first_design(workbench, folder, visit,
     page.get_by_label("Goal for outcome 1").select_option("minimize")
     button(page, "Begin").click()
     expect(page.locator("#batch tbody tr")).to_have_count(6)
+    page.get_by_label("Highest pH").fill("9,5")
+    button(page, "Save the ranges").click()
+    expect(page.locator("#news")).to_contain_text("saved")
     study = dialin.Study.open(folder / "study.toml")
-    assert (study.spec.goal, study.space["pH"].low) == ({"haze": "minimize"}, 4.5)
+    assert (study.spec.goal, study.ranges()["pH"]) == ({"haze": "minimize"}, (4.5, 9.5))
+
+
+def test_pasting_and_dropping_work_in_firefox(workbench, firefox):
+    def drop(name, text):
+        firefox.evaluate(f"""(() => {{
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([{json.dumps(text)}], "{name}"));
+            dispatchEvent(new DragEvent("drop", {{ dataTransfer, cancelable: true }}));
+        }})()""")
+
+    firefox.goto(workbench.link)
+    firefox.click("button", "Paste cells")
+    firefox.find("textarea").send_keys(TABLE)
+    firefox.click("button", "Read these cells")
+    firefox.click("button", "Get the next batch")
+    firefox.sees("Back to the best")
+    drop("more.csv", "x,y\n2,7\n")
+    firefox.sees("1 row added")
 
 
 def answer_twice(page):

@@ -38,6 +38,7 @@ class View:
         self.chose_outcome = outcome is not None
         self.fixed = {} if fixed is None else self.space.check_some("fixed", fixed)
         self.free = free(self.space)
+        self._results: dict[str, Array] = {}
 
     def check_outcome(self, field: str, outcome: object) -> str:
         table(field, {(name := label(field, outcome)): None}, self.spec.signs)
@@ -142,7 +143,9 @@ class View:
         return float(trial.answer) if same and outcome == self.spec.objectives[0] else np.nan
 
     def results(self, outcome: str | None = None) -> Array:
-        return np.array([self.result(trial, outcome) for trial in self.answered])
+        if (outcome := outcome or self.outcome) not in self._results:
+            self._results[outcome] = np.array([self.result(trial, outcome) for trial in self.answered])
+        return self._results[outcome].copy()
 
     def spans_decades(self, outcome: str | None = None) -> bool:
         """Whether the results would huddle at the foot of an even scale."""

@@ -45,7 +45,7 @@ def init(
     name = as_argument(file)
     if source is not None and source.suffix.lower() not in PREVIEW_SUFFIXES:
         inferred = options.inferred_from(source, context.params)
-        create_from_table(file, inferred, source)
+        create_from_table(file, inferred)
         print(
             f"{options.description(inferred)}\n\nWrote {file}, and stored the rows. Then:\n"
             f"  dialin suggest {name} -n 4 --out next{inferred.template.suffix}    for the next rows\n"

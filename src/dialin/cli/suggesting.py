@@ -50,10 +50,7 @@ def suggest(
     from dialin.files import write_file
 
     study, template, inferred = _open(table, context.params)
-    if out is not None:  # before a stored study is asked
-        template.content([], out)
-        if out.exists():
-            raise Conflict(f"{out} already exists. Give --out a new name.")
+    _check_names(template, out, report)
     pinned = {_title(inferred, name): text for name, text in typed.pairs("--fixed", fixed or ()).items()}
     values_by_name = {name: typed.value(study.space, name, text) for name, text in pinned.items()}
     asking: dict[str, Any] = {"fixed": values_by_name}
@@ -105,6 +102,19 @@ def _open(table: Path, given: dict[str, Any]) -> "tuple[Study, Template, Inferre
     if not isinstance(file.study, Study) or file.study.spec.feedback.size > 1:
         raise Invalid(f"suggest is for studies that try one setting at a time, which {table} does not.")
     return file.study, Template.from_keys(file.table, file.study), None
+
+
+def _check_names(template: "Template", out: Path | None, report: Path | None) -> None:
+    """Before a stored study is asked, so that a slip leaves no trials pending."""
+    if out is not None:
+        template.content([], out)
+        if out.exists():
+            raise Conflict(f"{out} already exists. Give --out a new name.")
+    if report is not None and report.suffix.lower() not in (".html", ".htm"):
+        raise Invalid(f"A report is written to a name that ends in .html; got {report}.")
+    for path in filter(None, [out, report]):
+        if not path.parent.is_dir():
+            raise Invalid(f"There is no folder {path.parent} to write {path.name} to.")
 
 
 def _title(inferred: "Inferred | None", name: str) -> str:

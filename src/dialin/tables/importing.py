@@ -9,11 +9,11 @@ from dialin.errors import Invalid
 from dialin.records import History
 from dialin.records.facts import added_facts
 from dialin.study import MAX_ADDED, Study
-from dialin.tables.files import Source, path_of
+from dialin.tables.files import Source
 from dialin.tables.matching import digest
 from dialin.tables.merging import Merge
 from dialin.tables.rows import Rows, expected_columns
-from dialin.tables.sheet import Format, read_sheet
+from dialin.tables.sheet import Format, Sheet, read_sheet
 from dialin.tables.template import Template
 
 
@@ -32,7 +32,7 @@ class Imported:
 
 def import_table(
     study: Study,
-    path: Source,
+    path: Source | Sheet,
     *,
     answer: str | None = None,
     ignore: Collection[str] = (),
@@ -68,7 +68,8 @@ def import_table(
     """
     if template and template.decimal == ",":
         form = replace(form, decimal=form.decimal or ",")
-    sheet = read_sheet(path, [*expected_columns(study.spec), *filter(None, [answer])], form, MAX_ADDED)
+    expected = [*expected_columns(study.spec), *filter(None, [answer])]
+    sheet = path if isinstance(path, Sheet) else read_sheet(path, expected, form, MAX_ADDED)
     ignore = [*ignore, *(name for name in (template.ignore if template else ()) if name in sheet.header)]
     reader, indices = Rows(sheet, study.spec, answer, ignore), list(range(len(sheet.rows)))
     history = History()
@@ -77,9 +78,14 @@ def import_table(
         indices = [i for i in indices if reader.facts(i)["state"] != "pending"]
     places = [sheet.where(index) for index in indices]
     rows = [_checked(history, {"person": person} | reader.facts(i), sheet.where(i)) for i in indices]
-    merge = Merge(rows, places, _origin(study, path_of(path), form.sheet, person), edited)
+    merge = Merge(rows, places, _origin(study, sheet.path, sheet.form.sheet, person), edited)
     merge.run(study.trials, [(reader.text(i, "id"), reader.text(i, "asked_at")) for i in indices])
-    study.add_many(merge.changes.values(), [places[index] for index in merge.changes])
+    # A batch is asked for nobody, and the sheet may come back saying who ran it, and on which day.
+    replaced = merge.replaced(study.trials) if template else {}
+    endings = [{"trial": trial.id, "state": "skipped"} for trial in replaced.values()]
+    study.add_many(
+        [*merge.changes.values(), *endings], [places[index] for index in [*merge.changes, *replaced]]
+    )
     added, completed, corrected = (merge.counts[name] for name in ("added", "completed", "corrected"))
     notes = [*sheet.notes, *reader.notes(), *merge.notes] if rows else []
     return Imported(added, completed, len(rows) - len(merge.changes), notes, corrected)

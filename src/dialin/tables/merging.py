@@ -67,6 +67,18 @@ class Merge:
             place = self._places[min(self._rounded)]
             self.notes.append(f"Kept the study's numbers where the table has fewer digits, as in {place}.")
 
+    def replaced(self, trials: Sequence[Trial]) -> dict[int, Trial]:
+        """By added row, the pending trial that has its settings and lacks only its person or block."""
+        ended = self._seen | {facts.get("trial") for facts in self.changes.values()}
+        waiting = [
+            t for t in trials if t.state == "pending" and t.id not in ended and not (t.person or t.block)
+        ]
+        added = {
+            i for i, row in self.changes.items() if "key" in row and (row.get("person") or row.get("block"))
+        }
+        settings = Matcher([flat(row, ["params"]) for row in self._rows] if waiting and added else [])
+        return settings.pair(waiting, _question, added)
+
     def _mark(self, index: int) -> str:
         return f"{_MARK}:{self._table or self._own}:{self._origin}.{digest(self._matcher.rows[index])}"
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from dialin.errors import Invalid
+from dialin.errors import Invalid, finite
 from dialin.space import Candidates, Category, Levels, Parameter, Real
 from dialin.space.parameters import Range
 from dialin.tables.cells import is_missing, looks_numeric
@@ -84,9 +84,12 @@ class Reading:
         if self.sheet.rows and not self.chooses:
             self._relate(kept)
         self._set_space(fine=False)
+        if self._is_all_run():
+            self._set_space(fine=True)
+
+    def _is_all_run(self) -> bool:
         tried = len(set(zip(*(self.values[name] for name in self.space))))
-        if not self.chooses and math.prod(each.count for each in self.space.values()) <= tried:
-            self._set_space(fine=True)  # the whole grid has been run
+        return not self.chooses and math.prod(each.count for each in self.space.values()) <= tried
 
     def title(self, name: str) -> str:
         return self.sheet.header[self.sheet.column(name)]
@@ -186,6 +189,8 @@ class Reading:
             )
         if any(link.leader == name and not link.straight for link in self.links.values()):
             return Levels(list(set(values)))
+        for end in ends or ():
+            finite(f"Each end of the range of {name}", end)
         seen = Candidates.from_columns({name: values or list(ends or ())}).parameters()[name]
         assert isinstance(seen, Range)
         low, high = ends or (seen.low, seen.high)
@@ -256,6 +261,8 @@ class Reading:
                 f"Choosing among the {len(self.unanswered):,} rows that have no result. If they are "
                 "under way, use --no-choose."
             )
+        if self.space and self._is_all_run():
+            notes.append("Every setting in these ranges and steps has been run, so only repeats are left.")
         for mixture in self.mixtures:
             notes.append(f"A mixture: {mixture.rule}. If that is chance, use --no-mixture.")
             notes += self.strays(mixture)

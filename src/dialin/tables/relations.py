@@ -70,7 +70,11 @@ def find_mixtures(columns: Columns) -> list[Mixture]:
     for index in np.flatnonzero(high - low <= LOOSE_SUM_WITHIN * high):
         parts = table[:, groups[index]]
         if ends := _exact_sum(parts) or _loose_sum(parts):
-            spread = 0 if ends[0] == ends[1] else parts.sum(1).std() / np.sqrt(parts.var(0).sum())
+            totals = parts.sum(1)
+            if ends[0] == ends[1]:  # a pinch of salt belongs to the sum if it makes that more exact
+                spread = round(float(np.minimum(abs(totals / ends[0] - 1), SUM_WITHIN).mean()), 9) - 1
+            else:
+                spread = totals.std() / np.sqrt(parts.var(0).sum())
             found.append((spread, len(groups[index]), Mixture(tuple(names[p] for p in groups[index]), *ends)))
     chosen: list[Mixture] = []
     for *_, mixture in sorted(found, key=lambda each: each[:2]):

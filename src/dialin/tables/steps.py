@@ -29,19 +29,19 @@ def _round_steps(below: Decimal) -> Iterator[Decimal]:
 def step_of(
     values: Sequence[float], ends: tuple[float, float], log: bool = False, fine: bool = False
 ) -> float:
-    """The step for a search between these ends. With `fine`, the column's precision, whatever its grid."""
+    """The step for a search between these ends. With `fine`, one below the column's own grid."""
     low, high = map(_exact, ends)
     distinct = sorted({_exact(value) for value in values} | {low, high})
     unit = precision([*values, *ends])
     if high == low:
         return float(unit)
-    finest = min(high - low, 10 * low) if log else high - low
+    finest = max(min(high - low, 10 * low), (high - low) / 10**8) if log else high - low
     if finest / unit > MOST_STEPS:
         return float(Decimal(10) ** (finest * 10 / MOST_STEPS).adjusted())
     grid = unit * math.gcd(*(int((value - low) / unit) for value in distinct))
     is_own = (low, high) == (_exact(min(values)), _exact(max(values))) if values else False
-    if fine or log:
-        return float(unit)
+    if fine or log:  # whole numbers may be counts, so only fractions gain a digit
+        return float(unit / 10 if fine and grid == unit < 1 else unit)
     if is_own and len(distinct) >= 4:
         return float(grid)
     # Two or three levels, or a range of the user's, leave room for values between.

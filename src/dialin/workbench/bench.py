@@ -13,6 +13,7 @@ from dialin.analysis.view import View
 from dialin.errors import Error, Invalid, NotFound
 from dialin.plots.summary import kinds_for
 from dialin.records import Trial
+from dialin.space.parameters import Range
 from dialin.tables import Format, import_table
 from dialin.web.common import shapes
 from dialin.web.common.media import file_reply
@@ -85,6 +86,9 @@ def state(served: OwnedStudy, folder: TheFolder) -> Json:
             "columns": [name for name in template.columns if name in {*view.space.names, *template.follows}],
             "units": {name: each.unit for name, each in view.space.parameters.items() if each.unit},
             "free": view.free,
+            "ranges": [
+                [name, *ends] for name, ends in study.ranges().items() if isinstance(view.space[name], Range)
+            ],
             "outcomes": [{"name": name, "title": view.quantity(name)} for name in view.spec.signs],
             "objectives": view.spec.objectives,
             "rows": rows,

@@ -16,18 +16,16 @@ if TYPE_CHECKING:
     from dialin.space import Parameter, Vector
     from dialin.study import Study
     from dialin.tables import Inferred
-    from dialin.tables.files import Source
 
 QUESTION = "Which do you like best?"
 
 
-def create_from_table(file: str | os.PathLike[str], inferred: "Inferred", source: "Source") -> "Study":
+def create_from_table(file: str | os.PathLike[str], inferred: "Inferred") -> "Study":
     """Write a study file for a table, and store the table's rows in it.
 
     Args:
         file: A new name that ends in .toml. The database goes beside it.
         inferred: What `dialin.tables.study_from_table` made of the table.
-        source: That table, so that a later import knows its rows.
 
     Raises:
         Conflict: The file, or its database, exists.
@@ -38,7 +36,7 @@ def create_from_table(file: str | os.PathLike[str], inferred: "Inferred", source
         >>> with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         ...     _ = (path := pathlib.Path(folder, "runs.csv")).write_text("heat,taste\\n180,4\\n220,7\\n")
         ...     inferred = study_from_table(path, {"taste": "maximize"})
-        ...     len(create_from_table(f"{folder}/bread.toml", inferred, path).trials)
+        ...     len(create_from_table(f"{folder}/bread.toml", inferred).trials)
         2
     """
     from dialin.tables import import_table
@@ -65,7 +63,7 @@ def create_from_table(file: str | os.PathLike[str], inferred: "Inferred", source
         wide: dict[str, Any] = {"storage": file.with_suffix(".db"), "name": file.stem}
         study = dialin.Study.open(file) if reading.chooses else dialin.Study(reading.covering, **keys, **wide)
         if reading.used_rows:
-            import_table(study, source, form=reading.sheet.form, template=inferred.template)
+            import_table(study, reading.sheet, template=inferred.template)
         for name, ends in reading.narrowed.items() if reading.chooses else ():
             study.set_range(name, *ends)
         return dialin.Study.open(file)
@@ -110,8 +108,11 @@ def create_from_preview(file: str | os.PathLike[str], source: str | os.PathLike[
 
 def create_with_preview(file: Path, keys: Mapping[str, Any], draft: Draft, question: str) -> "Study":
     """A study file, with a copy of the preview beside it."""
-    page = {"question": question, "preview": (name := file.stem + draft.suffix), "controls": True}
-    return create(file, {**keys, "page": page}, f"Made from {draft.name}.", {name: draft.content().encode()})
+    name, content = file.stem + draft.suffix, draft.content()
+    if file.with_name(name).is_file() and file.with_name(name).read_bytes() != content:
+        name = f"{file.stem}-preview{draft.suffix}"
+    page = {"question": question, "preview": name, "controls": True}
+    return create(file, {**keys, "page": page}, f"Made from {draft.name}.", {name: content})
 
 
 def create(

@@ -9,12 +9,9 @@ from pydantic import Field
 
 from dialin import demos, tomlfile
 from dialin.errors import Invalid, NotFound
-from dialin.study import MAX_ADDED
 from dialin.tables import Choices, Format
-from dialin.tables.files import Upload
 from dialin.tables.inferring import infer
 from dialin.tables.reading import Reading, likely_goal
-from dialin.tables.sheet import read_sheet
 from dialin.tables.workbook import sheet_names
 from dialin.web.common import shapes
 from dialin.web.common.access import Bearer
@@ -126,7 +123,7 @@ def draft_file(key: str, path: str, uploads: TheUploads) -> Response:
         raise NotFound("Only the dropped file is here. Its assets are served once the study is made.")
     if path:
         return Response(draft.content(), headers=headers, media_type="text/javascript")
-    document = frame_document(draft.content().encode(), "") if draft.is_css else frame_document(None, name)
+    document = frame_document(draft.content(), "") if draft.is_css else frame_document(None, name)
     return Response(document, headers=headers, media_type="text/html")
 
 
@@ -172,9 +169,9 @@ async def upload(request: Request, folder: TheFolder, uploads: TheUploads, name:
     return Json(facts | found | {"kind": "preview", "key": uploads.keep(draft)})
 
 
-def _reading(file: Upload, body: ReadTable) -> Reading:
+def _reading(uploads: Uploads, key: str, body: ReadTable) -> Reading:
     choices = body.choices.model_dump()
-    sheet = read_sheet(file, choices["goal"] or (), Format(**body.form.model_dump()), MAX_ADDED)
+    sheet = uploads.sheet(key, Format(**body.form.model_dump()))
     if choices["goal"] is None:
         choices["goal"] = likely_goal(sheet)
     return Reading(sheet, Choices(**choices))
@@ -183,9 +180,8 @@ def _reading(file: Upload, body: ReadTable) -> Reading:
 @router.post("/tables/{key}/reading")
 def read_table(folder: TheFolder, uploads: TheUploads, key: str, body: ReadTable) -> Json:
     """A table that needs an answer from its owner is no failure of the request."""
-    file = uploads.table(key)
     try:
-        reading = _reading(file, body)
+        reading = _reading(uploads, key, body)
         return Json(columns.described(reading) | {"fits": folder.benches_for(reading.sheet.header)})
     except Invalid as error:
         return Json({"problem": str(error)})
@@ -193,8 +189,7 @@ def read_table(folder: TheFolder, uploads: TheUploads, key: str, body: ReadTable
 
 @router.post("/tables/{key}/study")
 def study_from_table(folder: TheFolder, uploads: TheUploads, key: str, body: ReadTable) -> Json:
-    file, source = folder.new_file(body.name), uploads.table(key)
-    creating.create_from_table(file, infer(_reading(source, body)), source)
+    creating.create_from_table(file := folder.new_file(body.name), infer(_reading(uploads, key, body)))
     return open_file(folder, File(file=file.name))
 
 

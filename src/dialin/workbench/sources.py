@@ -10,7 +10,7 @@ from dialin.workbench.guessing import NUMBER, Tunable, colour, number
 
 _UNIFORM = re.compile(
     r"\buniform[ \t]+(?:(?:low|medium|high)p[ \t]+)?(float|int|bool|vec[234])[ \t]+"
-    r"([^;\n]{1,300});(?=[ \t]*(//.*)?)"
+    r"([^;\n]{1,300});(?=[ \t]*(//.{0,300})?)"
 )
 # The page sets these itself; see shader.js.
 _BUILT_IN = re.compile(r"(u_?|i)?(time|resolution|mouse)", re.IGNORECASE)
@@ -24,8 +24,8 @@ def uniforms(shader: str) -> list[Tunable]:
     """Floats, whole numbers, switches, colours and vectors. A comment may give a range: `// 0 to 2 = 0.5`."""
     found: list[Tunable] = []
     code = re.sub(r"(?m)^[ \t]*//.*|/\*(?s:.*?)(\*/|\Z)", "", shader)
-    for kind, names, comment in _UNIFORM.findall(code):
-        for name, given in re.findall(r"(\w+) *(?:= *((?:[^,(]|\([^)]*\))+))?(?:,|$)", names.strip()):
+    for kind, names, comment in _UNIFORM.findall(code)[:1000]:
+        for name, given in re.findall(r"\b(\w+) *(?:= *((?:[^,(]|\([^)]*\))+))?(?:,|$)", names.strip()):
             if _BUILT_IN.fullmatch(name) or "[" in names:
                 continue
             values = [float(each) for each in re.findall(NUMBER, re.sub(r"vec\d", "", given))]

@@ -3,7 +3,9 @@
 import colorsys
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from html import escape
+from itertools import islice
 
 from dialin.workbench.guessing import NUMBER, Tunable, colour, number
 
@@ -26,7 +28,7 @@ def _statements(css: str) -> Iterator[tuple[tuple[str, ...], str, str, tuple[int
     text, start = "", 0
     for token in _TOKEN.finditer(css):
         if token[0] == "{":
-            rules.append(" ".join(text.split()))
+            rules.append(" ".join(text[:2000].split()))
         elif token[0] in ";}":
             if text.strip() and len(rules) < 20:
                 comment = re.match(r"[ \t]*/\*([^\n]*?)\*/", css[token.end() : token.end() + 400])
@@ -34,11 +36,12 @@ def _statements(css: str) -> Iterator[tuple[tuple[str, ...], str, str, tuple[int
             if token[0] == "}" and rules:
                 rules.pop()
         else:
-            text += "" if token[0].startswith("/*") else token[0]
+            text += "" if token[0].startswith("/*") or len(text) > 2000 else token[0]
             continue
         text, start = "", token.end()
 
 
+@lru_cache(64)
 def _is_root(rules: tuple[str, ...]) -> bool:
     return bool(rules) and not _ROOTS.isdisjoint(map(str.strip, rules[-1].split(",")))
 
@@ -87,12 +90,14 @@ def _rgb(value: str) -> tuple[float, float, float] | None:
 
 def page(css: str, markup: str) -> str:
     """The style sheet on that markup. Parameters arrive on the root, so a rule's own property moves there."""
-    moved = []
+    moved, pieces, done = [], [], 0
     local = {n: places[0] for n, places in _declared(css).items() if not any(_is_root(p[0]) for p in places)}
-    for name, (_, value, _, (start, end)) in sorted(local.items(), key=lambda each: -each[1][3][0]):
-        if "var(" not in value:
-            css = f"{css[:start]} --{name}: inherit{css[end:]}"
+    for name, (_, value, _, (start, end)) in local.items():
+        if re.fullmatch(rf"{NUMBER}[a-zA-Z%]*", value) or _rgb(value.lower()):
+            pieces += [css[done:start], f" --{name}: inherit"]
             moved.append(f"--{name}: {value};")
+            done = end
+    css = "".join(pieces) + css[done:]
     sheets = f":root {{ {' '.join(moved)} }}\n" * bool(moved) + css
     sheets = re.sub("(?i)</(style)", r"<\\/\1", sheets)
     markup = re.sub(r"(?i)<link\b[^<>]*stylesheet[^<>]*>", "", markup)
@@ -115,9 +120,10 @@ def page(css: str, markup: str) -> str:
 def specimen(css: str) -> str:
     """Markup that the style sheet's own selectors match, for want of its owner's."""
     tree: dict[str, dict[str, object]] = {}
+    nestings = islice(dict.fromkeys(rules for rules, *_ in _statements(css)), 1000)
     selectors = dict.fromkeys(
-        " ".join(rule for rule in rules if not rule.startswith("@")).replace(" &", "")
-        for rules, *_ in _statements(css)
+        " ".join(rule for rule in rules if not rule.startswith("@")).replace(" &", "")[:2000]
+        for rules in nestings
         if not any(rule.startswith("@keyframes") for rule in rules)
     )
     count = 0

@@ -1,5 +1,6 @@
 """A preview that a study may be made from, and the parameters that it offers."""
 
+import io
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import PurePath
@@ -41,12 +42,13 @@ class Draft:
         if len(content) > MAX_PREVIEW_BYTES:
             raise Invalid(f"{name} is too large: a preview takes at most {MAX_PREVIEW_BYTES:,} bytes.")
         try:
-            self._text = content.decode("utf-8-sig")
+            self._text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
         except UnicodeError:
             raise Invalid(f"{name} is not UTF-8 text. Save it with the encoding UTF-8.") from None
         found = _FINDERS[self._kind](self._text)[:MAX_FOUND]
         if not found:
             raise Invalid(f"{name} has no {_NOTHING_FOUND[_FINDERS[self._kind]]}")
+        self._content = content
         self.is_css = self._kind in (".css", ".html", ".htm")
         self.suffix = ".html" if self._kind == ".css" else self._kind
         # What a style sheet is shown on.
@@ -55,9 +57,9 @@ class Draft:
         chosen = {each.group or each.name for each in first}
         self.tunables: list[Tunable] = [replace(t, chosen=(t.group or t.name) in chosen) for t in found]
 
-    def content(self) -> str:
+    def content(self) -> bytes:
         """The file that a study shows."""
-        return self._text if self.markup is None else style_sheets.page(self._text, self.markup)
+        return self._content if self.markup is None else style_sheets.page(self._text, self.markup).encode()
 
     def space(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
         """Those parameters, and the others held where the preview needs a value for them."""

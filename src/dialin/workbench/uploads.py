@@ -1,12 +1,16 @@
 """Dropped files. They stay in memory: only a study that is made from one is written."""
 
 import secrets
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from fastapi import HTTPException, Request
 
 from dialin.errors import Invalid, NotFound, label
+from dialin.study import MAX_ADDED
 from dialin.tables.files import Upload
+from dialin.tables.sheet import Format, Sheet, read_sheet
 from dialin.workbench.tunables import PREVIEW_SUFFIXES, Draft
 
 MAX_UPLOAD, MOST_KEPT = 20_000_000, 8
@@ -18,6 +22,7 @@ class Uploads:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._kept: dict[str, Upload | Draft] = {}
+        self._read = lru_cache(1)(lambda key, form: read_sheet(self.table(key), (), form, MAX_ADDED))
 
     async def receive(self, request: Request, name: str) -> Upload:
         """The request's body as a file of that name, as if it lay in the folder."""
@@ -47,6 +52,11 @@ class Uploads:
         if not isinstance(found := self._kept.get(key), Upload):
             raise NotFound("That table is no longer here. Drop it again.")
         return found
+
+    def sheet(self, key: str, form: Format) -> Sheet:
+        """The latest is kept, as each change on the page reads it again. Readers add to its notes."""
+        sheet = self._read(key, form)
+        return replace(sheet, notes=list(sheet.notes))
 
     def draft(self, key: str) -> Draft:
         if not isinstance(found := self._kept.get(key), Draft):

@@ -5,7 +5,7 @@ import { byId, dark, el, fill, save } from "../static/dom.js";
 import { pairs, pointable, takers } from "../static/pointing.js";
 import { whatIf } from "../static/what-if.js";
 import { showBatch } from "./batch.js";
-import { TABLES, busily, chooser, counted, formFields, linkTo, onFiles, plainly, problem, select, upload } from "./parts.js";
+import { TABLES, busily, chooser, counted, formFields, linkTo, numberInput, onFiles, plainly, problem, select, upload } from "./parts.js";
 
 const FIGURES = ["fit", "progress", "pareto"];
 let state, drawing = 0, checked;
@@ -29,6 +29,7 @@ async function refresh() {
     else fill(byId("news"));
   });
   showBest();
+  showRanges();
   byId("best").hidden = byId("fit").hidden = byId("progress").hidden = !state.answers;
   byId("pareto").hidden = !state.answers || !state.figures.includes("pareto");
   byId("what-if").hidden = state.answers < 3 || !state.free.length;
@@ -42,6 +43,26 @@ function showBest() {
     pairs(index ? "figures small" : "figures", point.figures.map(([term, value, ends]) => [term, value, ends && `95%: ${ends}`])), pairs("settings", point.settings));
   fill(byId("best"), state.best.length ? [state.best.map(part), state.front.length > 1 && front()]
     : [el("header", {}, el("h2", {}, "Best so far")), el("p", { class: "nothing" }, "No result so far has every outcome and keeps the limits.")]);
+}
+
+function showRanges() {
+  const rows = state.ranges.map(([parameter, ...ends]) => ({ parameter, ends,
+    inputs: ends.map((end, index) => numberInput(`${["Lowest", "Highest"][index]} ${parameter}`, end, null, { required: true })) }));
+  const status = el("p", { class: "obstacle", role: "alert" });
+  byId("ranges").hidden = !rows.length;
+  fill(byId("ranges"), el("header", {}, el("h2", {}, "Where to search")),
+    el("p", { class: "caption" }, "Widen a range when the best lies at its end, or hold a setting with equal ends. Earlier results still count."),
+    el("form", { class: "stack", onsubmit: busily(async () => {
+      for (const row of rows) {
+        const [low, high] = row.inputs.map((input) => input.read());
+        if (low !== row.ends[0] || high !== row.ends[1]) await api("ranges", { body: { name: row.parameter, low, high } });
+        row.ends = [low, high];
+      }
+      await refresh();
+      tell("", el("p", {}, "The ranges are saved, and hold for the next batch."));
+    }, (error) => fill(status, error?.message)) },
+    el("div", { class: "ranges" }, rows.map(({ parameter, inputs }) => el("div", {}, el("span", {}, parameter), inputs[0], "to", inputs[1]))),
+    status, el("div", {}, el("button", {}, "Save the ranges"))));
 }
 
 /** The trade-off as a table, for those who would sooner read than point. */
