@@ -75,6 +75,8 @@ def test_choosing_gives_only_rows_without_a_result(cli):
     assert len({trial["row"] - 2 for trial in chosen} - done) == 30
     assert all(tuple(trial["params"].values()) == scope[trial["row"] - 2] for trial in chosen)
     assert Path("next.csv").read_text(encoding="utf-8").split()[1].startswith(f"r{chosen[0]['row'] - 2},")
+    alike = cli("suggest t.csv --maximize yield -n 8 --same heat --json").objects
+    assert len({trial["params"]["heat"] for trial in alike}) == 1
     assert "Only 68 rows" in cli("suggest t.csv --maximize yield -n 69 --choose", status=2).err
 
     cli("init s.toml --from t.csv --maximize yield")
@@ -196,3 +198,15 @@ def test_a_grid_that_has_all_been_run_gets_finer_or_says_so(cli):
     write("t.csv", "x y", [[x, -abs(x - 3)] for x in range(1, 6)])
     assert "only repeats are left" in cli("suggest t.csv --maximize y").out
     assert "finite" in cli("suggest t.csv --maximize y --range x=nan:inf", status=2).err
+
+
+def test_a_target_a_shared_setting_and_a_missing_outcome(cli):
+    messy_workbook("bakes.xlsx")
+    rows = cli("suggest bakes.xlsx --target hardness=22 --track taste --same oven -n 4 --json").objects
+    assert len({trial["params"]["Oven (°C)"] for trial in rows}) == 1
+    assert baked(rows[0]["params"])[1] == pytest.approx(22, abs=2)
+    assert "follows Leavener" in cli(f"suggest bakes.xlsx {GOALS} --same formula", status=2).err
+    write("t.csv", "x y target", [[1, 1, ""], [5, 2, 3], [9, 3, 4], [7, "", 2]])
+    cli("init s.toml --from t.csv --maximize y --target target=2.5")
+    study = dialin.Study.open("s.toml")
+    assert (study.spec.goal["target"], study.trial(1).answer) == (dialin.Target(2.5), {"y": 1})

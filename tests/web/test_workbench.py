@@ -131,6 +131,9 @@ def test_from_a_messy_workbook_to_the_second_weeks_batch(
     }.items():
         expect(page.get_by_label(f"Use of {name}")).to_have_value(role)
     page.get_by_label("At most for Hardness (N)").fill("26")
+    page.get_by_label("Goal for Hardness (N)").select_option("target")
+    expect(page.locator(".finish")).to_contain_text("Give the target")
+    page.get_by_label("Target for Hardness (N)").fill("21")
     page.get_by_label("Step of Oven (°C)").fill("10")
     page.get_by_text("The first rows").click()
     expect(page.get_by_role("cell", name="<img src=x")).to_be_visible()
@@ -140,7 +143,7 @@ def test_from_a_messy_workbook_to_the_second_weeks_batch(
     rows = page.locator("#batch tbody tr")
     expect(rows).to_have_count(4)
     expect(page.locator("#fit .caption")).to_contain_text("results that it did not see")
-    expect(page.get_by_text("Limit: Hardness (N) ≤ 26")).to_be_visible()
+    expect(page.locator(".gauges")).to_contain_text("Target: 21. Limit: Hardness (N) ≤ 26")
     check_accessible(page)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     page.get_by_label("Taste of trial 25").fill("7,5")
@@ -164,11 +167,13 @@ def test_from_a_messy_workbook_to_the_second_weeks_batch(
         page.get_by_label("Choose a table").set_input_files(filled)
         page.get_by_role("link", name="Add the results to bakes").click()
         expect(page.locator("#news")).to_contain_text("2 results filled in")
+        page.get_by_label("All with the same").select_option("Oven (°C)")
         button(page, "Get the next batch").click()
         expect(page.locator("#batch tbody th")).to_contain_text(["29", "30", "31", "32"])
         page.goto("about:blank")
     trials = dialin.Study.open(folder / "bakes.toml").trials
     assert (trials[24].answer, trials[25].state) == ({"Taste": 7.5, "Hardness (N)": 20}, "failed")
+    assert len({trial.params["Oven (°C)"] for trial in trials[28:]}) == 1
     assert tuple(trials[27].answer.values()) == results
 
 
@@ -239,8 +244,8 @@ def test_pasting_and_dropping_work_in_firefox(workbench, firefox):
     firefox.click("button", "Read these cells")
     firefox.click("button", "Get the next batch")
     firefox.sees("Back to the best")
-    drop("more.csv", "x,y\n2,7\n")
-    firefox.sees("1 row added")
+    drop("more.csv", "x,y\n5,7\n")
+    firefox.sees("4 answered")
 
 
 def answer_twice(page):

@@ -59,6 +59,8 @@ def next_batch(study: Study, n: int, **options: Any) -> list[Trial]:
     try:
         while len(fresh) < n:  # a repeat stays pending meanwhile, which keeps it from coming again
             asked += study.ask_many(n - len(fresh), **options)
+            shared = {name: asked[0].params[name] for name in options.pop("same", ())}
+            options["fixed"] = (options.get("fixed") or {}) | shared
             fresh = [trial for trial in asked if tuple(trial.params.values()) not in run]
     finally:
         for trial in asked:
@@ -101,7 +103,7 @@ def explain(study: Study, trials: Sequence[Trial]) -> list[Suggestion]:
 
 def _improves(view: View, means: dict[str, Array], sds: dict[str, Array]) -> Array:
     count, objectives = len(next(iter(means.values()))), view.spec.objectives
-    if not means.keys() >= set(objectives):
+    if view.spec.has_threshold or not means.keys() >= set(objectives):
         return np.zeros(count, bool)
     keeps = np.ones(count, bool)
     for limit in (limit for limit in view.spec.limits if limit.outcome in means):

@@ -39,7 +39,7 @@ def estimate_point(view: View, title: str, estimate: Estimate) -> Point:
 
 def best_points(view: View) -> list[Point]:
     """The settings to use; and with one objective the best result as measured, if that is another."""
-    if view.best is None:
+    if view.best is None or view.spec.has_threshold:
         return []
     alone = len(view.spec.objectives) == 1
     title = ("Best so far" if alone else "Best compromise") + " (by the model, not yet tried)" * (
@@ -116,4 +116,5 @@ def _outcome(view: View, params: Params, outcome: str) -> dict[str, Any]:
         "seen": [float(results.min()), float(results.max())],
         "limits": [{"at": at, "name": name} for name, at in limits.items()],
         "within_limits": kept,
+        "level": view.level(outcome),
     }

@@ -22,6 +22,7 @@ def init(
     ] = None,
     maximize: options.Maximize = None,
     minimize: options.Minimize = None,
+    target: options.Target = None,
     track: options.Track = None,
     ignore: options.Ignore = None,
     setting: options.Setting = None,

@@ -25,6 +25,7 @@ def suggest(
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV or .xlsx file, or a study file.")],
     maximize: options.Maximize = None,
     minimize: options.Minimize = None,
+    target: options.Target = None,
     track: options.Track = None,
     n: Annotated[int, typer.Option("-n", help="How many rows to suggest.")] = 1,
     ignore: options.Ignore = None,
@@ -35,6 +36,9 @@ def suggest(
     category: options.Category = None,
     values: options.Values = None,
     fixed: Fixed = None,
+    same: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="The rows share one value of it.")
+    ] = None,
     mixture: options.Mixture = True,
     choose: options.Choose = None,
     seed: options.Seed = 0,
@@ -54,6 +58,7 @@ def suggest(
     pinned = {_title(inferred, name): text for name, text in typed.pairs("--fixed", fixed or ()).items()}
     values_by_name = {name: typed.value(study.space, name, text) for name, text in pinned.items()}
     asking: dict[str, Any] = {"fixed": values_by_name}
+    asking |= {"same": [_title(inferred, name) for name in same]} if same else {}
     findings = [*([options.description(inferred), ""] if inferred else []), *_findings(study)]
     try:
         batch = explain(study, next_batch(study, n, **asking))

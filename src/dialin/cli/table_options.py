@@ -20,6 +20,7 @@ def _many(name: str, metavar: str, about: str) -> Any:
 Words = list[str] | None
 Maximize = Annotated[Words, _many("--maximize", "COLUMN", "An outcome to raise.")]
 Minimize = Annotated[Words, _many("--minimize", "COLUMN", "An outcome to lower.")]
+Target = Annotated[Words, _many("--target", "COLUMN=VALUE", "An outcome to bring to this value.")]
 Track = Annotated[Words, _many("--track", "COLUMN", "An outcome only to limit.")]
 Ignore = Annotated[Words, _many("--ignore", "COLUMN", "Leave a column out. Repeat for more.")]
 Setting = Annotated[Words, _many("--setting", "COLUMN", "A setting of its own, whatever it looks like.")]
@@ -35,7 +36,7 @@ Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Which sheet of 
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="A CSV file's, if it is not UTF-8.")]
 Decimal = Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark, where 1,234 is unclear.")]
 
-_NAMES = "maximize minimize track ignore setting constraint ranges steps category values"
+_NAMES = "maximize minimize target track ignore setting constraint ranges steps category values"
 _NAMES += " sheet encoding decimal"
 
 
@@ -64,7 +65,7 @@ def inferred_from(table: Path, given: Mapping[str, Any]) -> "Inferred":
 
     return study_from_table(
         table,
-        _goal(given),
+        _goal(given, {name: typed.number(value) for name, value in pairs("target", "--target").items()}),
         ignore=given["ignore"] or (),
         settings=given["setting"] or (),
         categories=given["category"] or (),
@@ -81,10 +82,13 @@ def inferred_from(table: Path, given: Mapping[str, Any]) -> "Inferred":
     )
 
 
-def _goal(given: Mapping[str, Any]) -> dict[str, Any]:
+def _goal(given: Mapping[str, Any], targets: Mapping[str, Any]) -> dict[str, Any]:
     named: list[tuple[str, Any]] = [(n, aim) for aim in ("maximize", "minimize") for n in given[aim] or ()]
+    named += [(name, {"target": value}) for name, value in targets.items()]
     if not named:
-        raise Invalid("Name the column of results, with --maximize COLUMN or --minimize COLUMN.")
+        raise Invalid(
+            "Name the column of results, with --maximize COLUMN, --minimize COLUMN or --target COLUMN=VALUE."
+        )
     named += [(name, "track") for name in given["track"] or ()]
     if len({name.casefold() for name, _ in named}) < len(named):
         raise Invalid(f"Name each outcome once; got {shown([name for name, _ in named])}.")

@@ -58,7 +58,8 @@ def setting_values(sheet: Sheet, column: int, as_text: bool) -> list[Any]:
     name, cells = sheet.header[column], sheet.cells(column)
     if "" in cells:
         raise Invalid(
-            f"{sheet.where(cells.index(''))}: {name} is empty. Fill it in, or leave the column out."
+            f"{sheet.where(cells.index(''))}: {name} is empty. Fill it in. If the column is "
+            "no setting, leave it out or name it as an outcome."
         )
     sample = [cell for cell in cells[:1000] if not is_missing(cell)]
     coded = any(isinstance(cell, str) and re.fullmatch(r"0\d+", cell) for cell in sample)  # such as 007

@@ -168,7 +168,7 @@ def has_bench(served: ServedStudy) -> bool:
     is_measured = served.study.spec.feedback.kind == "number" or (
         served.study.spec.feedback.kind == "yes-no" and not served.page.question
     )
-    return is_measured and served.preview.kind == "values"
+    return is_measured and not served.study.spec.has_threshold and served.preview.kind == "values"
 
 
 def _summary(served: Served) -> dict[str, Any]:

@@ -38,8 +38,8 @@ function control(parameter, moved) {
 }
 
 /** A prediction on the scale of the results so far, with its interval and the limits. */
-function gauge({ name, value, low, high, words, seen, limits, within_limits: isWithin }) {
-  const ends = [...seen, ...limits.map((limit) => limit.at)];
+function gauge({ name, value, low, high, words, seen, limits, level, within_limits: isWithin }) {
+  const ends = [...seen, ...limits.map((limit) => limit.at), ...(level ? [level[1]] : [])];
   const margin = (Math.max(...ends) - Math.min(...ends)) * 0.15 || Math.abs(ends[0]) * 0.15 || 1;
   const [first, last] = [Math.min(...ends) - margin, Math.max(...ends) + margin];
   const at = (number) => `${100 * Math.min(Math.max((number - first) / (last - first), 0), 1)}%`;
@@ -47,7 +47,9 @@ function gauge({ name, value, low, high, words, seen, limits, within_limits: isW
   return el("div", { class: isWithin ? "gauge" : "gauge past" },
     el("p", {}, el("span", {}, name), el("b", {}, words[0]), words[1] && el("small", {}, `95%: ${words[1]}`)),
     el("div", { class: "scale", "aria-hidden": "true" }, span("seen", ...seen), span("interval", low, high),
+      level && el("i", { class: "limit level", style: `left: ${at(level[1])}` }),
       limits.map((limit) => el("i", { class: "limit", style: `left: ${at(limit.at)}` })), el("i", { class: "value", style: `left: ${at(value)}` })),
+    level && el("small", {}, `${level.join(": ")}${limits.length ? ". " : ""}`),
     limits.length > 0 && el("small", { class: "limits" }, `${isWithin ? "Limit" : "Past the limit"}: ${limits.map((limit) => limit.name).join(", ")}`));
 }
 

@@ -72,6 +72,7 @@ export function showBatch(section, state, onchanged) {
     await onchanged();
     section.querySelector("h2").focus();
   }) }, labelled("Rows", count),
+  state.free.length > 1 && labelled("All with the same", select("All with the same", [["", "Nothing"], ...state.free.map((name) => [name, name])], same, (value) => { same = value; })),
   el("button", { class: rows.length ? "" : "primary" }, rows.length ? "Add to the batch" : state.answers ? "Get the next batch" : "Get a first design"));
 
   const download = el("button", { onclick: busily(async () => {

@@ -3,7 +3,7 @@
 import { el } from "../static/dom.js";
 import { labelled, numberInput, select } from "./parts.js";
 
-const AIMS = [["maximize", "Maximize"], ["minimize", "Minimize"], ["track", "Only track"]];
+const AIMS = [["maximize", "Maximize"], ["minimize", "Minimize"], ["target", "Hit a target"], ["track", "Only track"]];
 
 /** Fields that change `outcome`: its `aim`, `target`, `least` and `most`. */
 export function goalFields(name, outcome, onchange = () => {}) {
