@@ -165,10 +165,10 @@ def page_of(served: Served) -> str:
 
 
 def has_bench(served: ServedStudy) -> bool:
-    is_measured = served.study.spec.feedback.kind == "number" or (
-        served.study.spec.feedback.kind == "yes-no" and not served.page.question
-    )
-    return is_measured and not served.study.spec.has_threshold and served.preview.kind == "values"
+    """Whether its owner runs the trials and measures them, with no page put to anyone."""
+    spec, page = served.study.spec, served.page
+    is_put_to_people = page.question or page.consent or served.preview.kind != "values"
+    return spec.feedback.kind in ("number", "yes-no") and not spec.has_threshold and not is_put_to_people
 
 
 def _summary(served: Served) -> dict[str, Any]:

@@ -16,7 +16,7 @@ export async function fromPreview(file, markup) {
   const setMarkup = (text) => call(`previews/${file.key}/markup`, { body: { markup: text } });
   if (markup) await setMarkup(markup);
   const parameters = tunables.map(({ name, keys }) => ({ name, ...keys, limits: [keys.low ?? 0, keys.high ?? 1] }));
-  const view = new View({ parameters, preview: { kind: "page", of: ".draft", key: file.key } }, "Live preview", null);
+  const view = new View({ parameters, measures: [], preview: { kind: "page", of: ".draft", key: file.key } }, "Live preview", null);
   const tally = el("p", { class: "muted" });
 
   function draw(replay = false) {
