@@ -155,8 +155,9 @@ class Tuned:
     chance_of_a_start: float = 0.05
     chance_of_the_best: float = 0.95
     chance_if_cautious: float = 0.99
-    cautious_step: float = 0.1  # the longest step out from a result
+    cautious_step: float = 0.09  # the longest step out from a result
     stride: float = 0.7  # the share of that which the way to a discrete next value counts as
+    as_near: float = 1.4  # results within this many times the distance of the nearest count as near
     onset: float = 0.045  # an outcome may grow e-fold over this distance
     steepening: float = 2.5  # times the slope that the model foresees
     trust_in_a_start: float = 0.3  # its room, as a share, before it is run
@@ -174,6 +175,8 @@ class Tuned:
     daring: float = 0.7  # with few trials to spend, explore as if the sd were this share of itself
     hope_sds: float = 2.5
     behind: float = 0.3  # the reference point, in extents of the front, which makes its ends worth extending
+    barred: float = 0.03  # a cautious trial that can get no further from the others goes sideways
+    sideways_greed: float = 2.0
     straddle: float = 1.5  # widens the band in which a boundary is looked for
     tell_apart: float = 0.06  # closer options look alike
     gallery_widths: tuple[float, ...] = (1.5, 2.2, 3.3)

@@ -83,15 +83,14 @@ class Footholds:
         return np.asarray(1 - self._apart(rows, self.least_bad)[:, 0] / TUNED.cautious_step)
 
     def margin(self, rows: Array) -> Array:
-        """At least 0 where a step from some result leaves room, as a share of the most room seen."""
+        """At least 0 where a step from each of the nearest results leaves room."""
         apart, expected = self._apart(rows, self.rows), self._expected_room(rows)
         onset, apart = TUNED.onset, np.minimum(np.where(apart < 1e-6, 0, apart), 2)
         foreseen = np.maximum(self._expected - expected[:, None], 0) / self._most / np.maximum(apart, 1e-3)
         slope = TUNED.steepening * foreseen * onset + 1 / np.expm1(TUNED.cautious_step / onset)
-        left = (self._shares - slope * np.expm1(apart / onset)).max(1)
-        left = np.where(
-            self._shares[apart.argmin(1)] < 0, np.minimum(left, -1e-3), left
-        )  # next to a crossing
+        left = self._shares - slope * np.expm1(apart / onset)
+        # A milder result further back does not excuse a step past a worse one.
+        left = np.where(apart <= TUNED.as_near * apart.min(1, keepdims=True), left, np.inf).min(1)
         return np.asarray(np.minimum(left, (expected - self._least) / self._most))
 
 

@@ -7,10 +7,12 @@ import numpy as np
 
 from dialin.acquisition.search import Score, nearby
 from dialin.feasibility.caution import Footholds
+from dialin.feedback import YesNo
 from dialin.gp.linalg import Array, squared_distances
 from dialin.models.frame import distinct
 from dialin.models.modelling import Models
 from dialin.space.region import Region
+from dialin.tuned import TUNED
 
 # How many rows are let in where none is on known ground: enough for a gallery or a batch.
 _NEAREST = 24
@@ -48,7 +50,10 @@ class Ground:
                 self._keep(each.near, 0, 1, _NEAREST)
         for limit, model in models.limits:
             # Yes or no takes many answers to be sure of, so there the footholds give the margin.
-            least = min(chance, 0.5) if footholds and model.scale is None else chance
+            least = max(chance, TUNED.chance_if_cautious) if footholds else chance
+            least = (
+                0.5 if footholds and isinstance(model.frame.spec.feedback_of(limit.outcome), YesNo) else least
+            )
             within = partial(model.log_chance_within, limit, widened=least != 0.5)
             self.found &= self._keep(
                 within, np.log(least), 1, max(len(self._anchors) // 10, _NEAREST * bool(footholds))

@@ -40,8 +40,10 @@ def fit_alone(answers: Answers, hunch: bool, tunings: Cache) -> Explanation:
                 return tune_judged(first, priors, answers.frame.shaped(TUNED.faint_taste, False))
             if earlier:
                 return retune(first.numbers, first.sign, priors, earlier)
-            # The volume under a front counts in the user's units.
-            return tune(first.numbers, first.sign, priors, may_warp=len(first.frame.spec.objectives) == 1)
+            # The volume under a front counts in the user's units. A sudden pain is no slip of the pen.
+            spec = first.frame.spec
+            is_guarded = any(each.outcome == first.outcome not in spec.objectives for each in spec.limits)
+            return tune(first.numbers, first.sign, priors, len(spec.objectives) == 1, not is_guarded)
 
         return tunings.get((first.key, hunch, judged), [*first.trials, earlier], make)
 

@@ -63,11 +63,11 @@ def tune_judged(answers: Answers, priors: Priors, open_minded: Priors) -> Tuning
     return Tuning(best.hyper, mean)
 
 
-def tune(results: Measurements, sign: int, priors: Priors, may_warp: bool) -> Tuning:
+def tune(results: Measurements, sign: int, priors: Priors, may_warp: bool, may_drop: bool) -> Tuning:
     tuner, numbers = _Tuner(priors, sign, may_warp), results.sampled(MAX_TUNED)
     outliers: list[int] = []
     best = tuner.best(numbers)
-    while len(outliers) < 0.15 * len(numbers) and len(numbers) > TUNED.fewest_for_choice:
+    while may_drop and len(outliers) < 0.15 * len(numbers) and len(numbers) > TUNED.fewest_for_choice:
         suspects, penalty = _suspects(numbers, best.fit, sign)
         if not suspects.any():
             break

@@ -4,12 +4,13 @@ from abc import abstractmethod
 
 import numpy as np
 
-from dialin.acquisition.search import search
+from dialin.acquisition.search import nearby, search
 from dialin.feasibility import Ground
 from dialin.feedback import Number
-from dialin.gp.linalg import Array
+from dialin.gp.linalg import Array, squared_distances
 from dialin.models.frame import clear_of
 from dialin.strategies.strategy import Situation, Strategy, ranked
+from dialin.tuned import TUNED
 
 
 def may_be_quirks(situation: Situation) -> bool:
@@ -29,9 +30,26 @@ class PointStrategy(Strategy):
         return self.rank(self.feasible.whole)[:1]
 
     def propose(self) -> Array:
+        rows, feasible = self._stepwise(), self.feasible
+        if feasible.reach.is_known and len(taken := np.vstack([feasible.tried, feasible.awaited])) % 3:
+            return self._sideways(rows, taken)[:, None]
+        return rows[:, None]
+
+    def _sideways(self, rows: Array, taken: Array) -> Array:
+        """Where caution bars the straight way, new ground beside it may lead round."""
+        if clear_of(rows[:1], taken, TUNED.barred)[0] or self.feasible.reach.everything is not None:
+            return rows
+        reach = self.feasible.reach
+        around = np.vstack(
+            [rows[:8], reach.legal(nearby(reach, rows[:1], 192, self.rng, TUNED.barred, 0.25))]
+        )
+        f, apart = self.situation.model.utility(around), squared_distances(around, taken).min(1)
+        return ranked(0.5 * np.log(apart + 1e-12) + TUNED.sideways_greed * (f.mean + f.sd), around)
+
+    def _stepwise(self) -> Array:
         reach, models = self.feasible.reach, self.situation.models
         if reach is self.feasible.whole or (target := self.destination()) is None:
-            return self.rank(reach)[:, None]
+            return self.rank(reach)
         width = max(np.where(reach.unordered, 0, reach.high - reach.low).max(), 1e-9)
 
         def progress(rows: Array) -> Array:
@@ -39,7 +57,7 @@ class PointStrategy(Strategy):
             way = reach.region.space.near(rows, target) - target
             return np.asarray(risk - np.linalg.norm(way, axis=1) / width)
 
-        return search(progress, reach, target, self.rng, breadth=64, starts=1, rounds=2)[0][:, None]
+        return search(progress, reach, target, self.rng, breadth=64, starts=1, rounds=2)[0]
 
     @property
     def repeats(self) -> bool:
