@@ -28,7 +28,7 @@ def begin(start, tmp_path):
     (tmp_path / "canvas.js").write_text(CANVAS, encoding="utf-8")
 
     def begin(preview="canvas.js", feedback="plane", **looks):
-        study, page = start(feedback, {"preview": preview}, SPACE, "Answer", **looks)
+        study, page = start(feedback, {"preview": preview, "describe": False}, SPACE, "Answer", **looks)
         settled(page, 1)
         return study, page
 
@@ -113,7 +113,9 @@ def test_a_slow_preview_gets_a_grid_that_zooms_in(begin, check_accessible, size)
 def test_the_pad_in_firefox(serve, firefox, tmp_path):
     (tmp_path / "canvas.js").write_text(CANVAS, encoding="utf-8")
     study = dialin.Study(SPACE, feedback="plane", seed=0)
-    firefox.goto(serve(ServedStudy(study, {"preview": "canvas.js"}, tmp_path)).links["Answer"])
+    firefox.goto(
+        serve(ServedStudy(study, {"preview": "canvas.js", "describe": False}, tmp_path)).links["Answer"]
+    )
     firefox.find("main[data-trial='1'][aria-busy=false]")
     if "Use a pad" in firefox.text():
         firefox.press("g")

@@ -1,6 +1,7 @@
 """The app: every router, behind the guard."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
+from contextlib import ExitStack, asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI, Response
@@ -14,7 +15,7 @@ from dialin.web.common.media import file_reply
 from dialin.web.common.replies import EXPLAINED, STATIC, Json, explain, page
 from dialin.web.common.served import registry_of
 from dialin.web.owner import dashboard, findings, roster, studies, what_if
-from dialin.web.participant import frames
+from dialin.web.participant import descriptions, frames
 from dialin.web.participant import routes as participants
 from dialin.web.served import Served
 
@@ -34,6 +35,7 @@ def create_app(
     app = FastAPI(
         title="dialin",
         version=version("dialin"),
+        lifespan=_lifespan,
         docs_url=None,  # FastAPI's own pages load from a CDN
         redoc_url=None,
         default_response_class=Json,
@@ -60,6 +62,7 @@ def create_app(
         roster,
         what_if,
         frames,
+        descriptions,
     ):
         app.include_router(module.router)
     app.get("/static/{filename:path}", include_in_schema=False)(_static)
@@ -67,6 +70,14 @@ def create_app(
     app.get("/docs", include_in_schema=False)(lambda: page("docs.html"))
     app.get("/favicon.ico", include_in_schema=False)(lambda: page("icon.svg"))
     return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    with ExitStack() as work:
+        for served in app.state.registry.values():
+            work.enter_context(served.in_background())
+        yield
 
 
 async def _static(filename: str) -> Response:

@@ -1,6 +1,7 @@
 """What every served study and A/B test has: a name, tokens and links."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -26,6 +27,10 @@ class Served:
         self.name = name
         self.keyring = Keyring(storage, name)
         self.tokens = Tokens(self.keyring, token)
+
+    def in_background(self) -> AbstractContextManager[object]:
+        """What runs for as long as it is served."""
+        return nullcontext()
 
     def link(self, root: str, token: str, page: str = "") -> str:
         """The token goes in the fragment, which browsers send to no server and no log."""

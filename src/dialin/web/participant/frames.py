@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from html import escape
 from typing import Any
 from urllib.parse import quote
@@ -60,8 +61,10 @@ async def render(access: AsParticipant, body: Render) -> Response:
     if renderer is None:
         raise NotFound("This study has no Python preview.")
     params = await run_in_threadpool(lambda: study.space.check("params", body.params))
+    renderer.wanted_at = time.monotonic()
     try:
         rendered = await asyncio.wrap_future(renderer.submit(params))
+        renderer.wanted_at = time.monotonic()
     except (Exception, SystemExit) as error:
         logging.getLogger("dialin").exception("The preview failed for %s", params)
         is_owner = access.caller.role == "owner" or access.caller.ticket == REHEARSAL

@@ -22,6 +22,8 @@ class Page:
     preview: Any = None
     # How long a Python preview may take.
     preview_seconds: float = 15
+    # Whether the study learns what the preview looks like; or a function that says so.
+    describe: Any = True
     person_from: str | None = None
     # For participants. The owner always has them.
     controls: bool = False
@@ -62,6 +64,12 @@ def _seconds(key: str, written: object) -> float:
     return seconds
 
 
+def _describe(key: str, written: object) -> object:
+    if not (isinstance(written, bool | str) or callable(written)):
+        raise Invalid(f'{key} must be true, false or "file.py:function"; got {shown(written)}.')
+    return written
+
+
 def _language(key: str, written: object) -> str:
     if not isinstance(written, str) or not re.fullmatch(r"[a-zA-Z]{2,3}(-[a-zA-Z0-9]{2,8})*", written):
         raise Invalid(f'{key} must be a tag like "de" or "pt-BR"; got {shown(written)}.')
@@ -75,6 +83,7 @@ _CHECKS: dict[str, Any] = {
     "ends": ends_of,
     "preview": lambda _, written: written,
     "preview_seconds": _seconds,
+    "describe": _describe,
     "language": _language,
     "words": _words,
     "origins": lambda _, written: origins_from(written),

@@ -13,6 +13,7 @@ from dialin.errors import Invalid, shown, table
 from dialin.web.participant.rendering import Renderer
 
 _KINDS = 'a .frag, .js or .html file, a URL with {NAME} in it, or "file.py:function"'
+_CALL = re.compile(r"(.+\.py):(\w+)")
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,9 @@ def preview_from(written: object, folder: Path, names: Collection[str], seconds:
         if not text.lower().startswith(("http://", "https://", "assets/")):
             raise Invalid(f"A preview's URL starts with https://, http:// or assets/; got {shown(text)}.")
         return Preview("url", folder, url=text)
-    if call := re.fullmatch(r"(.+\.py):(\w+)", text):
-        file = _existing(folder / call[1])
-        return Preview("python", file.parent, render=Renderer(_function(file, call[2]), file.parent, seconds))
+    if call := _CALL.fullmatch(text):
+        beside = (folder / call[1]).parent
+        return Preview("python", beside, render=Renderer(function_from(text, folder), beside, seconds))
     kinds = {
         ".js": "script",
         ".mjs": "script",
@@ -85,7 +86,10 @@ def _existing(file: Path) -> Path:
     return file
 
 
-def _function(file: Path, name: str) -> Callable[..., Any]:
+def function_from(written: str, folder: Path) -> Callable[..., Any]:
+    if not (call := _CALL.fullmatch(written)):
+        raise Invalid(f'A function is named like "file.py:function"; got {shown(written)}.')
+    file, name = _existing(folder.absolute() / call[1]), call[2]
     sys.path.append(str(file.parent))  # so that it can import its neighbours
     try:
         function: Callable[..., Any] | None = runpy.run_path(str(file)).get(name)

@@ -39,6 +39,7 @@ class Renderer:
 
     def __init__(self, function: Callable[..., Any], folder: Path, seconds: float = 15) -> None:
         self.function, self._folder, self._seconds = function, folder, seconds
+        self.wanted_at = 0.0  # when a page last waited for it
         self._cache: OrderedDict[str, Rendered] = OrderedDict()
         self._jobs: queue.SimpleQueue[tuple[str, Params, Future[Rendered]]] = queue.SimpleQueue()
         self._hung: set[str] = set()

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from dialin.protocol import checking, enrolment, views
 from dialin.records.facts import name_or_none
 from dialin.study import Study
 from dialin.web.common.served import Served
+from dialin.web.participant.describer import Describer
 from dialin.web.participant.page import Page
 from dialin.web.participant.previews import preview_from
 
@@ -40,6 +42,9 @@ class ServedStudy(Served):
             raise Invalid("measures needs a .js or .html preview to report them, or a page in origins.")
         super().__init__(study.name, study.storage, token)
         self.preview_key = self.tokens.sign("preview")
+        self.describer = Describer(
+            study, self.preview, self.page.describe, folder, self.keyring, bool(self.protocol.stages)
+        )
         if not self.keyring.get("tickets"):
             if not self.tokens.is_new:
                 enrolment.carry_over(study)
@@ -51,6 +56,9 @@ class ServedStudy(Served):
         other = copy.copy(self)
         other.study = views.scratch(self.study, self.rehearsal_storage)
         return other
+
+    def in_background(self) -> AbstractContextManager[object]:
+        return self.describer.working()
 
     def token_for(self, person: object) -> str:
         """That person's token, or for None the invitation that everyone shares."""

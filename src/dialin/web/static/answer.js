@@ -2,6 +2,7 @@
 
 import { connection, parameters } from "./api.js";
 import { openControls } from "./controls.js";
+import { describeInBackground } from "./describing.js";
 import { el, fill } from "./dom.js";
 import { enter } from "./entry.js";
 import { icon } from "./icons.js";
@@ -95,6 +96,7 @@ async function run(study) {
   ].filter(Boolean));
   if (changeId) main.after(el("footer", { class: "whose" }, changeId));
   await take();
+  if (study.controls && study.preview.kind !== "values") describeInBackground();
 }
 
 function giveUp(error) {

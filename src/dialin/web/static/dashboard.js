@@ -7,6 +7,7 @@ import { groupsPanel } from "./dashboard-groups.js";
 import { panel, problem, refresh, start } from "./dashboard-live.js";
 import { participantsTable } from "./dashboard-participants.js";
 import { ago, peopleTable, trialsTable } from "./dashboard-tables.js";
+import { describeInBackground } from "./describing.js";
 import { byId, dark, el, fill, save } from "./dom.js";
 import { pointable } from "./pointing.js";
 import { whatIf } from "./what-if.js";
@@ -138,3 +139,4 @@ start(({ title, aim, has_stages: hasStages }) => {
   byId("aim").textContent = aim;
   document.title = `${title} · Dashboard · dialin`;
 });
+if (token) describeInBackground();
