@@ -167,7 +167,7 @@ def page_of(served: Served) -> str:
 def has_bench(served: ServedStudy) -> bool:
     """Whether its owner runs the trials and measures them, with no page put to anyone."""
     spec, page = served.study.spec, served.page
-    is_put_to_people = page.question or page.consent or served.preview.kind != "values"
+    is_put_to_people = page.question or served.preview.kind != "values"
     return spec.feedback.kind in ("number", "yes-no") and not spec.has_threshold and not is_put_to_people
 
 
