@@ -204,3 +204,41 @@ def test_search_cv():
     search = clone(OptunaSearchCV(Ridge(), alphas, study=study, n_trials=12, cv=3)).fit(x, y)
     assert isinstance(search.study_.sampler, Sampler)
     assert 2 < search.best_params_["alpha"] < 40
+
+
+def regret_with_halving(sampler, seed):
+    """Of the best full trial, after 400 epochs in all."""
+    rng, spent = np.random.default_rng(seed), 0
+    study = optuna.create_study(sampler=sampler, pruner=optuna.pruners.SuccessiveHalvingPruner())
+
+    def objective(trial):
+        nonlocal spent
+        rate, decay = (
+            trial.suggest_float("rate", 1e-5, 1, log=True),
+            trial.suggest_float("decay", 1e-6, 0.1, log=True),
+        )
+        dropout, width = (
+            trial.suggest_float("dropout", 0, 0.8),
+            trial.suggest_int("width", 16, 1024, log=True),
+        )
+        regret = 0.08 * (math.log10(rate) + 3.3) ** 2 + 0.02 * (math.log10(decay) + 4.5) ** 2
+        regret += 0.6 * (dropout - 0.2) ** 2 + 0.02 * (math.log2(width) - 8.5) ** 2
+        trial.set_user_attr("regret", regret)
+        for epoch in range(1, 21):
+            spent += 1
+            trial.report(loss := regret + math.exp(-epoch / 4) + rng.normal(0, 0.005), epoch)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return loss
+
+    while spent < 400:
+        study.optimize(objective, 1)
+    return study.best_trial.user_attrs["regret"]
+
+
+def test_the_values_of_pruned_trials_inform_the_model():
+    ours, theirs = (
+        np.median([regret_with_halving(kind(seed=seed), seed) for seed in range(3)])
+        for kind in (Sampler, optuna.samplers.TPESampler)
+    )
+    assert ours < theirs

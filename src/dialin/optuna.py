@@ -5,6 +5,7 @@ import secrets
 import threading
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from dialin.acquisition.rules import Rule, rule_from
@@ -111,8 +112,9 @@ class Sampler(optuna.samplers.BaseSampler):
             trials = _trials(study)
             limits = next(filter(None, map(_constraints, reversed(trials))), {})
             identity = study.study_name, trials[0].datetime_start if trials else None
-            key = identity, repr(sorted(space.items())), frozenset(limits)  # choices may be unhashable
-            mirror = self._mirrors.pop(key, None) or self._mirror(study, space, sorted(limits))
+            steps = _steps(trials)
+            key = identity, repr(sorted(space.items())), frozenset(limits), steps  # choices may be unhashable
+            mirror = self._mirrors.pop(key, None) or self._mirror(study, space, sorted(limits), steps)
             self._mirrors[key] = mirror
             if len(self._mirrors) > _KEPT_MIRRORS:
                 del self._mirrors[next(iter(self._mirrors))]
@@ -126,31 +128,37 @@ class Sampler(optuna.samplers.BaseSampler):
             study._storage.set_trial_system_attr(trial._trial_id, f"{_PROPOSAL}:{mirror.label}", text)
         return proposal
 
-    def _mirror(self, study: optuna.Study, space: Distributions, limits: list[str]) -> "_Mirror":
+    def _mirror(
+        self, study: optuna.Study, space: Distributions, limits: list[str], steps: range
+    ) -> "_Mirror":
         space = dict(sorted(space.items()))
         goal = {f"y{i}": direction.name.lower() for i, direction in enumerate(study.directions)}
+        effort = {"steps": Integer(1, len(steps))} if steps else {}
         copy = Study(
-            {f"x{i}": _parameter(each) for i, each in enumerate(space.values())},
+            {f"x{i}": _parameter(each) for i, each in enumerate(space.values())} | effort,
             goal=goal | {f"c{i}": "track" for i in range(len(limits))},
             constraints=[f"c{i} <= 0" for i in range(len(limits))],
             feedback=self._feedback,
             acquisition=self._rule,
+            fidelity="steps" if steps else None,
             seed=self._seed,
         )
-        return _Mirror(copy, space, limits)
+        return _Mirror(copy, space, limits, steps)
 
 
 class _Mirror:
     """The trials that have all of some parameters. Names may be any text there, so these are numbered."""
 
-    def __init__(self, study: Study, space: Distributions, limits: list[str]) -> None:
-        self._study, self._space, self._limits = study, space, limits
+    def __init__(self, study: Study, space: Distributions, limits: list[str], steps: range) -> None:
+        self._study, self._space, self._limits, self._steps = study, space, limits, steps
+        # Only the pruner makes a trial rough, so each is asked in full.
+        self._full = {"steps": len(steps)} if steps else {}
         self.label = zlib.crc32(repr(space).encode())
         self._open: dict[int, Trial] = {}
         self._done: set[int] = set()
 
     def _encoded(self, params: Params) -> Params:
-        return {
+        return self._full | {
             f"x{i}": _inward(each, params[name])
             for i, (name, each) in enumerate(self._space.items())
             if _within(params, {name: each})
@@ -181,24 +189,39 @@ class _Mirror:
 
     def _finish(self, trial: FrozenTrial) -> None:
         params, ours = self._encoded(trial.params), self._open.pop(trial.number, None)
-        if ours is not None and ours.params != params:
+        if ours is not None:
             self._study.skip(ours)
-            ours = None
-        if len(params) < len(self._space):
+        constraints, complete = _constraints(trial), trial.state == TrialState.COMPLETE
+        if len(params) < len(self._space) + len(self._full):
             return
-        ours = ours or self._study.add(params, None, state="pending")
-        constraints = _constraints(trial)
-        if trial.state != TrialState.COMPLETE:  # were a pruned trial left out, it would be proposed again
-            self._study.fail(ours)
-        elif not constraints.keys() >= set(self._limits):
-            self._study.skip(ours)
-        else:
-            answer = {f"y{i}": value for i, value in enumerate(trial.values)}
-            answer |= {f"c{i}": float(constraints[name]) for i, name in enumerate(self._limits)}
-            try:
-                self._study.tell(ours, answer)
-            except Invalid:  # Optuna allows infinity
-                self._study.fail(ours)
+        if complete and not constraints.keys() >= set(self._limits):
+            return
+        limited = {f"c{i}": float(constraints[n]) for i, n in enumerate(self._limits) if n in constraints}
+        reports = trial.intermediate_values if self._steps and trial.state != TrialState.FAIL else {}
+        rows = []
+        # The same settings at two steps show what more steps do, apart from what the settings do.
+        for step in sorted({min(reports), max(reports)} if reports else ()):
+            if not (complete and step == max(reports)):
+                rough = params | {"steps": self._steps.index(step) + 1}
+                block = step if step != self._steps[-1] else None  # each step has a baseline of its own
+                rows.append({"params": rough, "answer": {"y0": reports[step]} | limited, "block": block})
+        if complete:
+            rows.append(
+                {"params": params, "answer": {f"y{i}": y for i, y in enumerate(trial.values)} | limited}
+            )
+        with suppress(Invalid):  # Optuna allows infinity
+            if self._study.add_many(rows):
+                return
+        self._study.add(params, None, state="failed")  # were it left out, it would be proposed again
+
+
+def _steps(trials: list[FrozenTrial]) -> range:
+    """The steps of a full trial, counted from 0 or 1. There are none until a trial is pruned with a value."""
+    reported = [each for each in trials if each.state.is_finished() and each.intermediate_values]
+    if all(each.state != TrialState.PRUNED for each in reported):
+        return range(0)
+    first = min(1, *(min(each.intermediate_values) for each in reported))
+    return range(first, max(max(each.intermediate_values) for each in reported) + 1)
 
 
 def _trials(study: optuna.Study) -> list[FrozenTrial]:

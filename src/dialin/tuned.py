@@ -172,6 +172,13 @@ class Tuned:
     unadvised_every: int = 3
     fantasy_repeats: int = 4  # one noisy result seldom changes a decision, and several do
     looks_ahead: bool = True
+    rough_opening: int = 2  # with `fidelity`, the first trials for each parameter are spread out
+    opening_effort: float = 0.1  # and cost about this share of the real thing
+    trial_overhead: float = 0.1  # added to each cost, or the cheapest level would be asked without end
+    share_in_full: float = 0.2  # of the spending, at least, is on the real thing
+    dearest_rough: float = 0.4  # a rough trial that costs more of the real thing's price saves too little
+    fidelity_log_sd: float = 1.2  # of its lengthscale, beyond the others'
+    settling: float = 0.3  # a rough result's error is taken to fall as this power of its effort
     daring: float = 0.7  # with few trials to spend, explore as if the sd were this share of itself
     hope_sds: float = 2.5
     behind: float = 0.3  # the reference point, in extents of the front, which makes its ends worth extending

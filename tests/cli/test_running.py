@@ -112,3 +112,13 @@ def test_a_batch_file_is_not_given_text_that_its_shell_would_run(tmp_path):
     program = Program([str(script), "{brand}"], dialin.Study({"brand": ["A&B"]}, goal="minimize").spec)
     with pytest.raises(dialin.Invalid, match="A&B"):
         program(1, {"brand": "A&B"})
+
+
+def test_a_study_file_names_its_fidelity(cli):
+    write(
+        "x = { low = 0, high = 1 }\nepochs = { low = 1, high = 20, integer = true }",
+        'goal = "minimize"\nfidelity = "epochs"',
+    )
+    trials = cli("run s.toml --trials 6 --json --", *PYTHON, "print({x} + 1 / {epochs})").objects
+    assert trials[0]["params"]["epochs"] == 2
+    assert cli("best s.toml --json").objects[0]["params"]["epochs"] == 20

@@ -42,7 +42,7 @@ class Case:
 
 
 def rule(*occasions):
-    """The occasions are "asked", "resumed" (a pending trial given back), "recommended" and "refused"."""
+    """The occasions are "asked", "resumed" (a pending trial), "recommended", "described" and "refused"."""
 
     def register(function):
         for occasion in occasions:
@@ -63,7 +63,7 @@ def never_applied():
     return {each.__name__ for rules in RULES.values() for each in rules} - applied.keys()
 
 
-any_settings = rule("asked", "resumed", "recommended")
+any_settings = rule("asked", "resumed", "recommended", "described")
 
 
 @any_settings
@@ -109,6 +109,17 @@ def a_slider_goes_the_short_way_round(case):
         for name, each in circles.items()
         for there in case.shown
     )
+
+
+@rule("recommended")
+def is_the_real_thing(case):
+    if (name := case.ledger.options.get("fidelity")) is None:
+        return None
+    highest, parameter = case.ledger.ranges(case.person, case.fixed)[name][1], case.ledger.space[name]
+    if not is_range(parameter):
+        return all(each[name] == highest for each in case.shown)
+    slack = parameter.get("step", 1e-9 * abs(highest))  # a range may end between two steps
+    return all(highest - each[name] <= slack for each in case.shown)
 
 
 @rule("asked")

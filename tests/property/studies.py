@@ -84,10 +84,16 @@ class Draws:
         ledger.options["constraints"] = self.constraints()
         ledger.options |= {"start": self.starts(), "max_step": self.max_step() if self.maybe(0.5) else None}
         ledger.options |= {"goal": self.goal, "feedback": self.feedback, "seed": seed}
+        rough = [
+            name
+            for name, each in ledger.space.items()
+            if name in ("a", "b") and is_ordered(each) and "circular" not in each
+        ]
         ledger.options |= {
             "acquisition": self.pick(ACQUISITIONS),
             "cautious": self.pick([None, None, True, False]),
             "drift": self.maybe(0.2),
+            "fidelity": self.pick(rough) if rough and self.maybe(0.3) else None,
             "pool": self.maybe(0.8),
         }
 

@@ -21,7 +21,7 @@ import pytest
 import dialin
 from dialin import protocol
 from tests.property import rules
-from tests.property.ledger import LIMIT, Ledger, by_column, has_width, is_range, rank
+from tests.property.ledger import LIMIT, Ledger, by_column, ends_of, has_width, is_range, rank
 from tests.property.rules import Case
 from tests.property.studies import HEAT, NONSENSE, UNIT, Draws
 
@@ -204,7 +204,11 @@ class Session:
 
     def prefer(self):
         person, settings = self.pick(self.draws.people), self.draws.settings()
-        if self.call("prefer", settings, person):
+        if name := self.ledger.options["fidelity"]:
+            settings[name] = ends_of(self.ledger.space[name])[1]
+        if self.call("prefer", settings, person) and not (
+            name and self.ledger.ranges(person)[name][1] != settings[name]
+        ):
             self.judge("recommended", person, None, shown=[settings])
             if best := self.call("best", person):
                 assert by_column(best.params) == settings
@@ -224,7 +228,7 @@ class Session:
             assert 0 <= described.explained <= 1 and self.study.description.looks == described.looks
         shared = self.study.ranges(person) == self.study.ranges() and LIMIT not in self.study.spec.constraints
         if (settings := self.call("settings_to_describe", 20)) and shared:
-            self.judge("recommended", person, None, shown=settings)
+            self.judge("described", person, None, shown=settings)
 
     def set_range(self):
         name, parameter = self.pick(list(self.ledger.space.items()))

@@ -174,3 +174,10 @@ def test_a_database_that_is_down_is_503_until_it_is_back(client, postgres, postg
         postgres.start()
     assert (refused.status_code, refused.json()["error"]) == (503, "StorageError")
     assert http.post("/api/studies/s/trials/1/answer", json={"answer": 1}).status_code == 200
+
+
+def test_rough_trials_are_asked_and_the_real_thing_recommended(api):
+    _, call = api({"x": (0, 1), "minutes": [1, 2, 10]}, goal="minimize", fidelity="minutes")
+    assert call("ask", {})["params"]["minutes"] == 1
+    call("trials/1/answer", {"answer": 3, "cost": 1.5})
+    assert call("best")["params"]["minutes"] == 10

@@ -46,7 +46,7 @@ def best_points(view: View) -> list[Point]:
         not view.best.tried
     )
     points = [estimate_point(view, title, view.best)]
-    merits = np.where(view.within_limits(), view.merit(view.outcome, view.results()), np.nan)
+    merits = np.where(view.within_limits() & ~view.rough(), view.merit(view.outcome, view.results()), np.nan)
     if alone and view.spec.feedback.kind == "number" and np.isfinite(merits).any():
         trial = view.answered[int(np.nanargmax(merits))]
         points += [trial_point(view, trial) | {"title": "Best measured"}] * (trial.params != view.best.params)

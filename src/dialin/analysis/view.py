@@ -168,6 +168,10 @@ class View:
             keeps &= ~((results < limit.low) | (results > limit.high))
         return keeps
 
+    def rough(self) -> Array:
+        """For each answer, whether it is short of the real thing."""
+        return np.array([self.spec.is_rough(trial.favourite) for trial in self.answered], bool)
+
     def level(self, outcome: str | None = None) -> tuple[str, float] | None:
         aim = self.spec.aims[outcome or self.outcome]
         return None if isinstance(aim, str) else ("Target" if aim.kind == "target" else "Level", aim.value)

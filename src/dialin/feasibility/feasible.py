@@ -1,7 +1,7 @@
 """Every rule on a next question: ranges, constraints, start, step, limits, failures and open trials."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -68,6 +68,11 @@ class Feasible:
         dealt = self._frame.space.encode([option for question in batch for option in question])
         self.awaited = np.vstack([rows([t for t, n in zip(open_trials, later) if n < patience]), dealt])
         self._overtaken = rows([trial for trial, count in zip(open_trials, later) if count])
+
+    def pinned(self, params: Params) -> "Feasible":
+        """The same, with these values fixed too."""
+        request = replace(self._request, fixed=self._request.fixed | params)
+        return Feasible(self._history, request, self._modeller, self._batch)
 
     @cached_property
     def conditions(self) -> Models:

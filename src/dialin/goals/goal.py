@@ -37,6 +37,9 @@ class Goal(ABC):
 
     def __init__(self, history: History, request: Request, modeller: Modeller) -> None:
         self._history, self._modeller = history, modeller
+        if name := history.spec.fidelity:  # only the real thing is recommended
+            highest = modeller.frame.region(history.ranges(request.person)).highest(name)
+            request = replace(request, fixed={name: highest} | request.fixed)
         self._request, self._frame, self._spec = request, modeller.frame, history.spec
         self._history, person = history, request.person
         self._answers = {

@@ -50,7 +50,7 @@ class Progress:
         objective = spec.objectives[0]
         values = trial.answer if isinstance(trial.answer, dict) else {objective: trial.answer}
         allowed = all(limit.low <= values.get(limit.outcome, math.nan) <= limit.high for limit in spec.limits)
-        if allowed and objective in values:
+        if allowed and objective in values and not spec.is_rough(trial.params):
             value = values[objective]
             if self._best is None or spec.gain(objective, value) > spec.gain(objective, self._best):
                 self._best = value

@@ -10,6 +10,7 @@ from dialin.models.cache import Cache
 from dialin.models.priors import Priors
 from dialin.records import Spec, Trial
 from dialin.space import Ranges, Space
+from dialin.space.effort import effort
 from dialin.space.parameters import Range
 from dialin.space.region import Region, region_of
 from dialin.tuned import TUNED, Shape
@@ -47,7 +48,13 @@ class Frame:
         return self.shaped(TUNED.unshaped_taste if judged else unshaped, hunch)
 
     def _shaped(self, shape: Shape, hunch: bool) -> Priors:
-        return Priors(self.space, self.spec.drift, shape, self.hunch if hunch else np.nan * self.hunch)
+        return Priors(
+            self.space,
+            self.spec.drift,
+            shape,
+            self.hunch if hunch else np.nan * self.hunch,
+            self.spec.fidelity,
+        )
 
     def rows(self, trials: Sequence[Trial]) -> list[Array]:
         """Each trial's options in the unit cube."""
@@ -66,6 +73,11 @@ class Frame:
         for column, knots in enumerate(self._knots):
             even = np.linspace(-0.5, 0.5, len(knots))
             x[:, column] += TUNED.evened * np.interp(x[:, column], knots, even - knots)
+        if (name := self.spec.fidelity) and self.space[name].count > 1:
+            # Results settle as effort grows, so the higher levels lie close together, at the centre.
+            column = self.space.names.index(name)
+            roughness = effort(self.space[name], np.append(rows[:, column], 0)) ** -TUNED.settling - 1
+            x[:, self.space.layout[0].index(column)] = -0.5 * roughness[:-1] / roughness[-1]
         return np.column_stack([x, np.zeros(len(x)) - age / TUNED.drift_trials]) if self.spec.drift else x
 
     @cached_property
@@ -87,7 +99,7 @@ class Frame:
     def stretch(self, row: Array) -> Array:
         """How fast each ordered input moves with its column, at one row."""
         ordered = self.space.layout[0]
-        if not self._knots:
+        if not self._knots and not self.spec.fidelity:
             return np.ones(len(ordered))
         below, above = self.inputs(np.array([row - 1e-6, row + 1e-6]))
         return np.asarray((above - below)[: len(ordered)] / 2e-6)

@@ -25,9 +25,13 @@ class Bowl:
 class Priors:
     """`hunch` has a position for each parameter, NaN where there is none. Drift adds an input, time."""
 
-    def __init__(self, space: Space, drift: bool, shape: Shape, hunch: Array) -> None:
+    def __init__(
+        self, space: Space, drift: bool, shape: Shape, hunch: Array, fidelity: str | None = None
+    ) -> None:
         self.shape, (ordered, unordered) = shape, space.layout
         groups = space.feature_groups()
+        # How far rough trials can be trusted has nothing to do with the other lengthscales.
+        self._rough = [1 + index for index, column in enumerate(ordered) if space.names[column] == fidelity]
         hunched = np.append(
             ~np.isnan(hunch)[np.array([*ordered, *unordered])[groups]], np.zeros(int(drift), bool)
         )
@@ -67,6 +71,7 @@ class Priors:
     def _hyperprior(self, log_sds: Array, count: int, together: float, apart: float) -> Hyperprior:
         covariance = np.diag(log_sds**2)
         covariance[1 : count + 1, 1 : count + 1] = together**2 + apart**2 * np.eye(count)
+        covariance[self._rough, self._rough] += TUNED.fidelity_log_sd**2
         return Hyperprior(self.logs, np.linalg.inv(covariance))
 
     def hyper(self, logs: Array | None = None, profile: type[Stationary] = Matern) -> Hyper:

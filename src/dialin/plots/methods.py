@@ -63,6 +63,7 @@ def _estimates(study: Study, answered: list[Trial]) -> list[str]:
     extras = {
         "Each block had its own baseline.": len({trial.block for trial in answered}) > 1,
         "The function was allowed to drift over the trials.": spec.drift,
+        f"The best is at the highest {spec.fidelity}; lower values were rough trials.": spec.fidelity,
         "Stated errors of measurement were used.": any(trial.sd is not None for trial in answered),
         "Gradients were used where given.": any(trial.gradient for trial in answered),
         "Earlier studies were used as far as they agreed.": study.learns_from,

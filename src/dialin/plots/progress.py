@@ -58,7 +58,9 @@ def _beyond(last: int) -> float:
 def _panel(view: View, canvas: Canvas, axes: Axes, outcome: str, x: Array, crowd: bool, last: int) -> str:
     theme, y, kept = canvas.theme, view.results(outcome), view.within_limits()
     seen, first = np.isfinite(y), outcome == view.spec.objectives[0]
-    canvas.dots(axes, "Answer", x[seen & kept], y[seen & kept], theme.accent, alpha=_alpha(len(x)))
+    real = kept & ~view.rough()
+    canvas.dots(axes, "Answer", x[seen & real], y[seen & real], theme.accent, alpha=_alpha(len(x)))
+    canvas.dots(axes, "Rough trial", x[rough := seen & kept & ~real], y[rough], theme.promise, alpha=0.5)
     canvas.dots(axes, "Past a limit", x[seen & ~kept], y[seen & ~kept], theme.faint)
     if (first or view.compares(outcome)) and len(judged := np.flatnonzero(~seen)):
         judged = thinned(judged, MOST_ESTIMATED)
@@ -71,7 +73,7 @@ def _panel(view: View, canvas: Canvas, axes: Axes, outcome: str, x: Array, crowd
     if not (known := np.isfinite(y)).any():
         axes.set_yticks([])
         return ""
-    _trend(view, canvas, axes, outcome, x[known & kept], y[known & kept], crowd)
+    _trend(view, canvas, axes, outcome, x[known & real], y[known & real], crowd)
     low, high = float(y[known].min()), float(y[known].max())
     kind = view.kind(outcome).kind
     ends = [of_outcome(each, outcome) for each in (view.best.low, view.best.high)] if view.best else []

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dialin.acquisition.rules import Auto, Custom, Rule, rule_from
-from dialin.errors import Invalid, finite, flag, listed, shown, table, whole
+from dialin.errors import Invalid, finite, flag, listed, one_of, shown, table, whole
 from dialin.feedback import ByOutcome, Feedback, Graded, Number, feedback_from
 from dialin.records.aims import SIGNS, Level, Threshold, goal_from
 from dialin.space import Candidates, Category, Params, Space
@@ -33,6 +33,7 @@ class Options:
     cautious: bool | None = None
     pool: bool = True
     drift: bool = False
+    fidelity: str | None = None
     seed: int = 0
 
 
@@ -83,6 +84,13 @@ class Spec(Options):
             if self.feedback_of(limit.outcome).size > 1:
                 raise Invalid(f"A comparison has no units, so {limit.outcome} cannot have a limit.")
         self.rule_texts = tuple(dict.fromkeys(rule.text for rule in self.rules))
+        if self.fidelity is not None:
+            each = space[one_of("fidelity", self.fidelity, space.names)]
+            if isinstance(each, Category) or each.when or each.wraps:
+                raise Invalid(
+                    "fidelity needs a parameter that always exists and has a highest value, the real thing; "
+                    f"{self.fidelity} is not one. For text, use Levels, or ordered = true in a study file."
+                )
         if self.surrogate and not isinstance(self.feedback, Number):
             raise Invalid(f"surrogate is for numbers; the feedback is {self.feedback}.")
         if isinstance(self.acquisition, Custom) and self.feedback.size > 1:
@@ -116,6 +124,13 @@ class Spec(Options):
     def is_cautious(self, person: str | None) -> bool:
         on_a_person = bool(self.start or self.max_step or person is not None)
         return bool(self.limits) and (on_a_person if self.cautious is None else self.cautious)
+
+    def is_rough(self, params: Params) -> bool:
+        """Whether a result at these settings is short of the real thing."""
+        if self.fidelity is None:
+            return False
+        each = self.space[self.fidelity]
+        return bool(each.positions([self.space.flat(params)[self.fidelity]]) < each.snap(np.ones(1)) - 1e-9)
 
     def check_feasible(self) -> None:
         region = region_of(self.space, self.rules, self.space.ranges())

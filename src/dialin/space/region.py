@@ -50,6 +50,10 @@ class Region:
             columns[name] = values
         return columns
 
+    def highest(self, name: str) -> Any:
+        """The highest value that may be handed out. A range's end may fall between two steps."""
+        return self.values(self.snapped(self.high[None]), [name])[name].tolist()[0]
+
     def decode(self, rows: Array) -> list[Params]:
         columns = [column.tolist() for column in self.values(rows, self.space.names).values()]
         return [

@@ -1,7 +1,10 @@
 """What to ask: the strategies, and the choice among them."""
 
+from functools import partial
+
 from dialin.acquisition import rules
 from dialin.feedback import Number
+from dialin.strategies.fidelity import Fidelity
 from dialin.strategies.improvement import BY_RULE, CustomScore, ExpectedImprovement, HypervolumeImprovement
 from dialin.strategies.knowledge import KnowledgeGradient
 from dialin.strategies.levels import BoundaryLearning, TargetImprovement
@@ -14,7 +17,7 @@ from dialin.strategies.strategy import Situation, Strategy
 from dialin.tuned import TUNED
 
 
-def strategy_for(situation: Situation, usual: bool = False) -> Strategy:
+def strategy_for(situation: Situation, usual: bool = False, rough: bool = True) -> Strategy:
     """With `usual`, the one that scores settings by the model, whatever is due next."""
     spec, feedback = situation.answers.frame.spec, situation.feedback
     rule = spec.acquisition
@@ -25,6 +28,8 @@ def strategy_for(situation: Situation, usual: bool = False) -> Strategy:
             return Planned(situation)
         if isinstance(rule, rules.Random):
             return RandomSearch(situation)
+        if rough and spec.fidelity and situation.feasible.reach.free[spec.space.names.index(spec.fidelity)]:
+            return Fidelity(situation, partial(strategy_for, rough=False))
         if feedback.size > 1 and (len(spec.objectives) > 1 or spec.levels):
             return Challengers(situation)
         if isinstance(rule, rules.Auto) and NarrowingDown.suits(situation):

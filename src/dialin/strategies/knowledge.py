@@ -11,7 +11,7 @@ from dialin.strategies.points import PointStrategy
 from dialin.strategies.strategy import ranked
 from dialin.tuned import TUNED
 
-_GAUSSIAN_ANSWERS = outcomes_between(np.array([[-1.8, -0.9, 0.0, 0.9, 1.8]]))
+GAUSSIAN_ANSWERS = outcomes_between(np.array([[-1.8, -0.9, 0.0, 0.9, 1.8]]))
 
 
 class KnowledgeGradient(PointStrategy):
@@ -45,7 +45,7 @@ class KnowledgeGradient(PointStrategy):
             chances, surprises = outcomes_between(edges[:, :: max(edges.shape[1] // 6, 1)])
             weight = weight + f.mean  # a grade far from the best says less about it than the model supposes
         else:
-            sd, (chances, surprises) = np.sqrt(f.sd**2 + noise / TUNED.fantasy_repeats), _GAUSSIAN_ANSWERS
+            sd, (chances, surprises) = np.sqrt(f.sd**2 + noise / TUNED.fantasy_repeats), GAUSSIAN_ANSWERS
         gains = knowledge_gradient(means, f.covariance(aimed) / sd[:, None], chances, surprises)
         # Where a limit is in doubt, a trial may also win ground that is better than the best so far.
         doubt = 1e-6 - np.expm1(models.log_within_limits(rows))

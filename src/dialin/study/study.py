@@ -66,6 +66,9 @@ class Study(StudyReader, Describing):
             `start` or a `max_step`, or the trial is for a named person.
         pool: whether people's answers inform each other; by default True.
         drift: whether the best setting may move as trials go by; by default False.
+        fidelity: the name of an ordered parameter, such as epochs, that makes a trial cheaper and rougher.
+            Its highest value is the real thing, and `best` is there. The search chooses how rough each trial
+            is. Cost is learned from `tell`'s `cost`; without that, it is in proportion to the value.
         learn_from: earlier studies, or their paths. Their answers are copied as they stand at this call.
             [] erases the copy.
         seed: by default random, then stored. On one machine, one seed and the same answers in the same order
@@ -98,6 +101,7 @@ class Study(StudyReader, Describing):
         cautious: bool | None = KEEP,
         pool: bool = KEEP,
         drift: bool = KEEP,
+        fidelity: str | None = KEEP,
         learn_from: Iterable["Study | Source"] = KEEP,
         seed: int | None = None,
         name: str | None = None,
