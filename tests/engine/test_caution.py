@@ -5,6 +5,9 @@ import pytest
 from scipy.special import expit
 
 import dialin
+from dialin.protocol import controls
+from dialin.protocol.participation import Participation
+from dialin.protocol.protocol import Protocol
 
 START = {"torque": 0.1, "timing": 0.2}
 SPACE = dict.fromkeys(START, (0, 1))
@@ -80,9 +83,9 @@ def test_a_new_wearer_finds_their_own_ground():
 
 def test_a_new_day_closes_in_afresh():
     study = wearable()
-    assert max(worn(study, 16, block="monday")) > 2.5
+    assert max(worn(study, 18, block="monday")) > 2.5
     pains = worn(study, 6, onset=0.52, block="tuesday")
-    assert pain(study.trials[16].params) < 1.6 and max(pains) < 3.3
+    assert pain(study.trials[18].params) < 1.6 and max(pains) < 3.3
 
 
 def test_without_a_start_each_trial_says_that_it_is_looking():
@@ -118,3 +121,17 @@ def test_discrete_values_are_reached_one_at_a_time():
         study.tell(trial, {"effort": -gear, "pain": [0, 0, 0.5, 1.5, 6, 10][gear - 1]})
     gears = np.maximum.accumulate([trial.params["gear"] for trial in study.trials])
     assert np.diff(gears).max() == 1 and gears[-1] < 6 and study.best().params == {"gear": 4}
+
+
+def test_the_pages_own_paths_keep_to_it():
+    study = wearable()
+    ada = Participation(study, Protocol(), "ada")
+    for _ in range(3):
+        ada.answer((trial := ada.ask()).id, felt(trial.params))
+    with pytest.raises(dialin.Invalid, match="too far"):
+        controls.adopt(ada, {"torque": 0.9, "timing": 0.2}, "a key")
+    controls.adopt(ada, near := {"torque": 0.12, "timing": 0.2}, "another")
+    assert ada.ask().params == near
+    ada.undo(trial.id)
+    study.set_range("torque", 0, trial.params["torque"] - 0.01, "ada")
+    assert ada.ask().params["torque"] < trial.params["torque"]

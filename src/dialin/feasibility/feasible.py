@@ -210,17 +210,17 @@ class Feasible:
 
     def waiting(self) -> Trial | None:
         """The person's oldest pending trial that is still what they ask for, and still keeps every rule."""
-        for trial in sorted(filter(self._request.fits, self._pending), key=lambda trial: trial.id):
-            asked = Request(
-                trial.person,
-                trial.fixed or {},
-                trial.feedback,
-                block=trial.block if self._footholds else "\0",
-            )  # as if none were open
-            rules, rows = Feasible(self._history, asked, self._modeller), self._frame.all_rows([trial])
-            if rules.region.allows(rows).all() and rules.keeps(rows[None])[0]:
-                return trial
-        return None
+        fitting = sorted(filter(self._request.fits, self._pending), key=lambda trial: trial.id)
+        return next(filter(self.would_ask, fitting), None)
+
+    def would_ask(self, trial: Trial) -> bool:
+        """Whether a trial keeps every rule, were no start underway."""
+        block = trial.block if self._footholds else "\0"
+        rules = Feasible(
+            self._history, Request(trial.person, trial.fixed or {}, trial.feedback, block), self._modeller
+        )
+        rows = self._frame.space.encode(trial.options)
+        return bool(rules.region.allows(rows).all() and rules.keeps(rows[None])[0])
 
     def vetted(self, proposals: Array, repeat: bool) -> list[Params]:
         """The options of the first proposal that keeps every rule. With `repeat`, one may have been tried."""

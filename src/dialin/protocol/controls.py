@@ -5,6 +5,7 @@ from typing import Any
 from dialin.errors import Conflict, Exhausted, Invalid, NotFound, shown
 from dialin.protocol.participation import BY_HAND, Participation, check_room, ending
 from dialin.protocol.steps import of_kind
+from dialin.records import Trial
 from dialin.records.history import digest
 from dialin.space import Params
 from dialin.space.parameters import Range
@@ -35,6 +36,10 @@ def adopt(who: Participation, params: Params, key: str) -> None:
     check_room(who.check_open())
     params = allowed(study, params)
     if study.spec.feedback.size == 1:
+        if not who.is_safe(Trial(0, [params], study.spec.feedback, person=person)):
+            raise Invalid(
+                "These settings are too far from those tried so far, by this study's steps or limits."
+            )
         added = study.add(params, None, state="pending", person=person, key=trial_key)
     else:
         added = study.prefer(params, person, key=trial_key)

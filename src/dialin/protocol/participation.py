@@ -151,14 +151,18 @@ class Participation:
         return self._ask(self.check_open())
 
     def _ask(self, trials: list[Trial]) -> Trial:
-        # What the person reopened or made by hand comes first, even if it is outside their ranges.
-        pending = [trial for trial in trials if trial.state == "pending"]
-        if first := [t for t in pending if t.earlier_answers] or [t for t in pending if not t.asked]:
+        # What the person reopened or made by hand comes first, unless a step or a limit rules it out.
+        pending = [t for t in trials if t.state == "pending" and (t.earlier_answers or not t.asked)]
+        pending = [trial for trial in pending if self.is_safe(trial)]
+        if first := [trial for trial in pending if trial.earlier_answers] or pending:
             return first[0].detached()
         check_room(trials)
         trial = self._as_many_options_as_there_are()
         self.check_still_there()
         return trial
+
+    def is_safe(self, trial: Trial) -> bool:
+        return self.study.engine.is_safe(self.study.journal.snapshot(), trial)
 
     def _as_many_options_as_there_are(self) -> Trial:
         """Locks and ranges can leave fewer settings than a gallery has places."""

@@ -50,6 +50,13 @@ class Engine:
             return None
         return Feasible(history, request, self.modeller(history)).waiting()
 
+    @one_thread()
+    def is_safe(self, history: History, trial: Trial) -> bool:
+        """Where steps or limits guard a person, all rules hold also for what they reopen or make by hand."""
+        if not (history.spec.max_step or history.spec.limits):
+            return True
+        return Feasible(history, Request(trial.person), self.modeller(history)).would_ask(trial)
+
     @staticmethod
     def outdated(before: History, now: History, request: Request) -> bool:
         """Whether questions worked out from the earlier history may no longer be asked."""
