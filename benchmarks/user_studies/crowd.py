@@ -8,6 +8,7 @@ the request to the next screen's reply. The study is in SQLite, with four parame
 
 import argparse
 import asyncio
+import os
 import tempfile
 import time
 from collections import Counter
@@ -90,6 +91,8 @@ def main() -> None:
     median, high = np.percentile(waits, [50, 95])
     print(f"finished in each condition: {sorted(sizes.values())}")
     print(f"{len(waits)} turns  median {median:.0f} ms  95th {high:.0f} ms (target {TARGET_MS})")
+    used = os.times().children_user + os.times().children_system
+    print(f"the server's processor time, with its start: {1000 * used / len(waits):.0f} ms a turn")
 
 
 if __name__ == "__main__":

@@ -41,8 +41,8 @@ def results(study: Study) -> str:
         for each in contrasts
     ]
     return _table("Contrasts", ["Stage", "Contrast", "Difference", "Interval", "People", "Verdict"], rows) + (
-        '<br><p class="muted">A difference is in grades, or in percentage points of choices won. The intervals '
-        "of the conditions hold together in 95% of studies, and so do those of the designs. "
+        '<br><p class="muted">A difference is in grades, or in percentage points of choices won. The '
+        "intervals of the conditions hold together in 95% of studies, and so do those of the designs. "
         "An interval that holds 0 does not show that two are equal.</p>"
     )
 
