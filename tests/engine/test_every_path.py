@@ -197,6 +197,15 @@ def test_an_idle_limit_leaves_a_batch_as_varied():
     assert limited > 0.8 * free > 0.05
 
 
+def test_fine_steps_leave_a_noisy_batch_as_varied():
+    rng, space = np.random.default_rng(0), dict.fromkeys("ab", dialin.Real(0, 100, step=0.1))
+    study = dialin.Study(space, goal="maximize", seed=0)
+    for a, b in rng.integers(0, 101, (40, 2)):
+        study.add({"a": a, "b": b}, a + b + rng.normal(0, 25))
+    rows = np.array([list(trial.params.values()) for trial in study.ask_many(6)])
+    assert (np.linalg.norm(rows[:, None] - rows, axis=2) + 100 * np.eye(6)).min() > 3.9
+
+
 def test_results_outside_the_ranges_inform_and_are_never_recommended(tmp_path):
     study = dialin.Study({"x": (0.5, 1)}, goal="minimize", storage=tmp_path / "a.db", seed=0)
     for x in (0.1, 0.3, 0.7, 0.9, 1.3):

@@ -271,10 +271,10 @@ class Feasible:
         With each later `wish`, less is asked. An exact result is never asked for again.
         """
         reach, repeat = self.reach, (repeat or wish > 0) and not self._exact
-        gap = TUNED.pending_gaps[repeat and not wish] * float((reach.high - reach.low).max())
+        least, wide = np.multiply(TUNED.pending_gaps, (reach.high - reach.low).max())
+        gap = wide if repeat and not wish else min(least, reach.cell[reach.cell > 0].min(initial=1) / 2)
         awaited = self.awaited[clear_of(self.awaited, self._overtaken)] if wish else self.awaited
         never = (
             self.failed[: len(self.failed) * (wish < 2)] if repeat else np.vstack([self.failed, self.tried])
         )
-        half_cell = reach.cell[reach.cell > 0].min(initial=1) / 2
-        return np.asarray(clear_of(rows, never) & clear_of(rows, awaited, min(gap, half_cell)))
+        return np.asarray(clear_of(rows, never) & clear_of(rows, awaited, gap))
