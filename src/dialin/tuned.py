@@ -52,10 +52,20 @@ class Inference:
     )
     sharing: tuple[float, ...] = (0.95, 0.4)
     stratum_sd: float = 0.4
+    # A second ideal-point model, which expects a few parameters to matter most: its `Ideal`'s two priors.
+    unevenness: tuple[float, float] = (0.8, 0.4)
+    coupling: tuple[float, float] = (-1.5, 1.3)
+    checks_after: tuple[int, int] = (6, 30)  # answers for each parameter, and at most
+    checks_every: int = 3
+    checks_for: int = 60
+    weighs_between: tuple[int, int] = (5, 30)  # answers
+    weighs_with: tuple[int, int] = (4, 13)  # parameters
+    information: float = 0.6  # in place of `Ideal`'s
+    reaches: float = 0.5  # the sd of the log of each option's distance from the best
     odds_of_an_effect: float = 10
     odds_of_camps: float = 3
     camp_spreads: tuple[float, ...] = (0.05, 0.1, 0.18, 0.28)
-    work: int = 2400  # of the sampler, in steps on few statements
+    work: int = 1600  # of the sampler, in steps on few statements
 
 
 @dataclass(frozen=True)
@@ -193,6 +203,7 @@ class Tuned:
     # Settled: the regret is under this share of a typical setting's, with this chance.
     settled_regret: float = 0.035
     settled_chance: float = 0.9
+    settled_power: float = 1.4  # for an ideal point, regret is this power of the distance
     settled_misplaced: float = 0.02  # for a threshold: the share of the space expected on the wrong side
 
     inference: Inference = Inference()

@@ -3,6 +3,7 @@ import pytest
 
 import dialin
 from benchmarks.people import Person, Taste, study_for
+from dialin.protocol.roster import exclude
 
 
 def crowd(favourites, feedback, answers=12, careless=0, **options):
@@ -24,7 +25,9 @@ def test_opposed_camps_are_named_and_the_best_is_between_them(feedback):
         study.predict([{"x0": x, "x1": 0.5} for x in (0.1, 0.5, 0.9)]).mean.argmax() == 1
         or feedback.size == 1
     )
-    assert study.importance()["x0"].low > 0.3
+    # The variance of (x − 0.1)² is 0.0589, and that of (y − 0.5)² is 0.0056.
+    share = study.importance()["x0"]
+    assert 0.1 < share.low <= 0.914 <= share.high + 0.01
 
     study.add([{"x0": 0.9, "x1": 0.5}, {"x0": 0.1, "x1": 0.5}], 0, person="late", feedback=dialin.BestOf(2))
     assert sorted(len(group.people) for group in study.groups()) == [6, 7]
@@ -51,3 +54,9 @@ def test_a_camps_best_keeps_a_limit_that_only_the_other_camp_has_met():
                 study.add({"x": x}, {"joy": -((x - favourite) ** 2), "pain": 10 * x}, person=person)
     low, high = sorted(group.best.params["x"] for group in study.groups())
     assert low == pytest.approx(0.1, abs=0.05) and 0.55 < high <= 0.7
+
+
+def test_someone_who_was_excluded_is_in_no_group_but_has_a_skill():
+    study = crowd([0.4, 0.4], dialin.Number(), acquisition="random", answers=20)
+    exclude(study, "p1", "left early")
+    assert study.groups()[0].people == ["p0"] and study.skill("p1").answers == 20

@@ -76,3 +76,12 @@ def test_others_and_earlier_studies_can_show_it_for_a_newcomer():
     for study in study_for(taste, dialin.Number(), 0, learn_from=[earlier]), earlier:
         Person(taste, 1).takes_part(study, 2, "ben")
         assert study.best("ben").effect and not study.skill("ben").beats_chance
+
+
+def test_a_few_late_checks_tell_a_careful_search_from_chance_and_then_stop():
+    taste = Taste.drawn("bowl", 2, 0)
+    Person(taste, 0).takes_part(study := study_for(taste, dialin.BestOf(4), 0), 36)
+    checks = [trial.id for trial in study.trials if "chance" in trial.strategy]
+    assert 1 <= len(checks) <= 5 and min(checks) > 12 and max(checks) < 30
+    best = study.best()
+    assert best.effect and best.low > 0 and best.settled and study.skill().beats_chance

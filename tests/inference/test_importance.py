@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import dialin
+from benchmarks.accuracy.findings import taste_of
+from benchmarks.people import Person, study_for
 
 SQUARE = {"x": (0, 1), "y": (0, 1)}
 
@@ -76,3 +78,14 @@ def test_there_must_be_an_answer():
     for call in study.importance, study.skill:
         with pytest.raises(dialin.NotFound, match="ana"):
             call("ana")
+
+
+def test_two_of_eight_lead_after_25_galleries():
+    led = 0
+    for seed in range(4):
+        taste = taste_of(8, 2, seed)
+        Person(taste, seed).takes_part(study := study_for(taste, dialin.BestOf(4), seed), 25)
+        shares, matters = list(study.importance().values()), taste.axes.any(1)
+        assert not any(each.low for each, live in zip(shares, matters) if not live)
+        led += matters[np.argsort([-each.value for each in shares])[:2]].all()
+    assert led >= 3

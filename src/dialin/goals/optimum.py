@@ -12,6 +12,7 @@ from dialin.feasibility.caution import footholds_of
 from dialin.goals.goal import ENOUGH_FOR_A_MODEL, Goal, Setting, seen
 from dialin.gp.linalg import Array
 from dialin.models.frame import clear_of, distinct
+from dialin.models.ideal import IdealPoint
 from dialin.models.model import Z95, Model
 from dialin.models.modelling import Modeller
 from dialin.records import Estimate
@@ -143,7 +144,13 @@ class Optimum(Goal):
         if len(trials) < 6 + 2 * size or all(trial.answer == trials[0].answer for trial in trials):
             return False
         rivals = contenders(model, row, Ground(self._region, self._models, self._rows, 0.5, room=1), 96, rng)
-        draws = model.utility(np.vstack([row, rivals, self._region.sample(24, rng)])).draws(128, rng)
+        rows = np.vstack([row, rivals, self._region.sample(24, rng)])
+        if isinstance(
+            model, IdealPoint
+        ):  # its utility is so steep at the top that nothing would be near enough
+            draws = -(model.tastes.distances(self._frame.inputs(rows)) ** TUNED.settled_power)
+        else:
+            draws = model.utility(rows).draws(128, rng)
         if model.scale is not None and model.outcome not in self._spec.levels:
             draws = model.sign * model.scale.back(draws)
         top = draws[: 1 + len(rivals)].max(0)

@@ -1,7 +1,7 @@
 """Whether answers depend on what was shown: the odds of that against chance.
 
 The odds are a Bayes factor, so they hold however the questions were chosen. Where answers are random, they
-pass k with a chance of at most 1 / k (Ville 1939).
+pass k with a chance of at most 1 / k (Ville's inequality).
 """
 
 from collections.abc import Sequence
@@ -38,6 +38,11 @@ class Odds:
         return float(np.exp(min(self.log_odds - np.log(TUNED.inference.odds_of_an_effect), 0)))
 
     @property
+    def beyond_doubt(self) -> bool:
+        """So that no more need be weighed."""
+        return self.log_odds > _BEYOND_DOUBT - 1
+
+    @property
     def shown(self) -> bool:
         return self.credence == 1
 
@@ -46,7 +51,7 @@ def odds_of_an_effect(expansion: Expansion, records: Sequence[Record], peaked: b
     """The mean of each record's odds."""
     found = [Odds(-np.inf)]
     for index, record in enumerate(records):
-        if found[-1].log_odds < _BEYOND_DOUBT:
+        if not found[-1].beyond_doubt:
             found.append(replace(_weighed(expansion, record, peaked), record=index))
     mean = logsumexp([each.log_odds for each in found]) - np.log(max(len(records), 1))
     return replace(max(found, key=lambda each: each.log_odds), log_odds=float(mean))

@@ -2,23 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
+from scipy.special import logsumexp
 
 from dialin.errors import NotFound, shown
 from dialin.feedback import Number
 from dialin.gp.linalg import Array
-from dialin.inference import importance
+from dialin.inference import ideal, importance
 from dialin.inference.camps import FEWEST_IN_A_CAMP, Favourites, camps, nearest_camp
 from dialin.inference.chance import Odds, odds_of_an_effect
 from dialin.inference.compromise import Compromise
 from dialin.inference.expansion import Expansion
-from dialin.inference.people import Tastes
+from dialin.inference.people import DRAWS, Tastes
 from dialin.inference.records import Record
 from dialin.models.answers import Answers
+from dialin.models.ideal import IdealPoints, suits
 from dialin.models.model import Model
 from dialin.models.modelling import Modeller
 from dialin.models.pooling import without_outliers
@@ -31,6 +32,8 @@ from dialin.tuned import TUNED
 T = TypeVar("T")
 
 _ENDS = (0.025, 0.975)
+# Of one person's comparisons: the expansion, and two ideal points.
+_MODELS = 3
 # Of a crowd's answers, about this many are weighed against chance.
 _MAX_WEIGHED = 1200
 # Camps are found among at most this many people, each with at least this many answers.
@@ -47,7 +50,7 @@ class Findings:
         self._peaked = self._frame.priors(self._outcome, judged=True).shape is TUNED.peaked_taste
 
     def _kept(self, key: Hashable, trials: Sequence[Trial], make: Callable[[], T]) -> T:
-        return self._modeller.findings.get((self._outcome, key), trials, make)
+        return self._modeller.findings.get((self._outcome, key), [*trials, self._history.description], make)
 
     @cached_property
     def _expansion(self) -> Expansion:
@@ -83,12 +86,40 @@ class Findings:
         people = self._people(trials, sign)[:: -(-len(trials) // _MAX_WEIGHED)]
         return Record.each_of([each.spaced(2 * _MAX_WEIGHED) for each in people])
 
+    def _weighed(self, trials: list[Trial]) -> Odds:
+        """By the expansion alone."""
+        return self._kept(
+            "weighed", trials, lambda: odds_of_an_effect(self._expansion, self._records(trials), self._peaked)
+        )
+
     def _odds(self, trials: list[Trial]) -> Odds:
         def make() -> Odds:
-            odds = odds_of_an_effect(self._expansion, records := self._records(trials), self._peaked)
-            return replace(odds, log_odds=np.inf) if records and self._differ_exactly(trials) else odds
+            if not (odds := self._weighed(trials)).hypotheses or odds.beyond_doubt:
+                return odds
+            if own := self._with_an_ideal(trials):
+                each = [odds.log_odds, *(ideal.log_odds(points, own) for points in self._ideal_points)]
+                return Odds(float(logsumexp(each, b=1 / _MODELS)))
+            return Odds(np.inf) if self._differ_exactly(trials) else odds
 
         return self._kept("odds", trials, make)
+
+    @cached_property
+    def _ideal_points(self) -> list[IdealPoints]:
+        """The one that asks, and one that expects a few parameters to matter most."""
+        tuned = TUNED.inference
+        uneven = partial(IdealPoints, self._frame, None, unevenness=tuned.unevenness, coupling=tuned.coupling)
+        asking = self._modeller.ideal_points(self._history.description)
+        return [asking, self._modeller.findings.get("uneven", (), uneven)]
+
+    def needs_no_check(self, answers: Answers) -> bool:
+        """Whether the model that asks shows an effect by itself, with room to spare. That is quick."""
+        log_odds = ideal.log_odds(self._modeller.ideal_points(self._history.description), answers)
+        return bool(log_odds > np.log(2 * _MODELS * TUNED.inference.odds_of_an_effect))
+
+    def _with_an_ideal(self, trials: list[Trial]) -> Answers | None:
+        """As answers, if they are one person's and an ideal point can explain them."""
+        people = self._people(trials)
+        return people[0] if len(people) == 1 and suits(people[0]) else None
 
     def _differ_exactly(self, trials: list[Trial]) -> bool:
         """Results that are known to have no noise need no statistics."""
@@ -119,13 +150,16 @@ class Findings:
 
     def importance(self, person: str | None = None) -> dict[str, Share]:
         trials, space, ranges = self._of(person), self._history.space, self._history.ranges(person)
+        if fidelity := self._history.spec.fidelity:  # rough trials are not what the study is about
+            ranges |= {fidelity: (self._frame.region(ranges).highest(fidelity),) * 2}
         odds, region = self._odds(trials), self._frame.region(ranges)
 
         def make() -> Array:
             found = self._camps() if person is None else []
             parts = [[trial for who in camp for trial in self._by_person[who]] for camp in found] or [trials]
+            # Sorted, since the camps' errors may go together.
             draws = np.average(
-                [self._shares(each, region) for each in parts], 0, list(map(len, found)) or None
+                [np.sort(self._shares(each, region)) for each in parts], 0, list(map(len, found)) or None
             )
             low, high = np.quantile(draws, _ENDS, axis=1)
             value = odds.credence * draws.mean(1)
@@ -143,12 +177,18 @@ class Findings:
         elif people[0].numbers:
             aside = self._modeller.model(self._history, self._outcome, people[0].person).outliers
             people = self._people([trial for place, trial in enumerate(trials) if place not in aside])
-        return importance.shares(self._expansion, people, self._peaked, region, rng)
+        draws = importance.shares(self._expansion, people, self._peaked, region, rng)
+        if own := self._with_an_ideal(trials):  # each model gives an equal share of the draws
+            whose = rng.integers(_MODELS, size=draws.shape[1])
+            for index, points in enumerate(self._ideal_points):
+                theirs = ideal.shares(points.model(own), region, self._expansion.columns)
+                draws[:, whose == index] = rng.choice(theirs, (whose == index).sum(), axis=1)
+        return draws
 
     def _tastes(self, trials: list[Trial]) -> Tastes | None:
         if not (records := self._records(trials)):
             return None
-        return Tastes.of(self._expansion, records[(odds := self._odds(trials)).record], odds, self._peaked)
+        return Tastes.of(self._expansion, records[(odds := self._weighed(trials)).record], odds, self._peaked)
 
     def skill(self, person: str | None = None) -> Skill:
         trials = self._by_person[None] if person is None and None in self._by_person else self._of(person)
@@ -157,7 +197,11 @@ class Findings:
         def make() -> Skill:
             if (tastes := self._tastes(trials)) is None:
                 return Skill(0.0, 0.0, 1.0, count, False)
-            low, high = np.quantile(draws := np.maximum(tastes.concordance, 0), _ENDS).tolist()
+            # Other questions would have gone a little better or worse.
+            luck = np.sqrt((1 - tastes.concordance**2) / count) * np.random.default_rng(0).standard_normal(
+                DRAWS
+            )
+            low, high = np.quantile(draws := np.clip(tastes.concordance + luck, 0, 1), _ENDS).tolist()
             value = odds.credence * float(draws.mean())
             low = min(low, value) * odds.shown
             return Skill(round(value, 4), round(low, 4), round(max(high, value), 4), count, round(low, 4) > 0)

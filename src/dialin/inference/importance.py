@@ -74,7 +74,7 @@ def _hypothesis(normals: Array, compared: bool, several: bool) -> Hypothesis | N
         noise * np.exp(log_sd * normals[_NOISE]) + 1e-3,
         expit(1 + 2 * normals[_SHARED]) if several else 1.0,
         tuned.interaction * np.exp(normals[_INTERACTION]),
-        expit(logit(tuned.roughness) + 1.2 * normals[_ROUGHNESS]),
+        expit(logit(tuned.roughness) + (0.4 if compared else 1.2) * normals[_ROUGHNESS]),
         tuned.fineness * (1 + 0.7 * normals[_FINENESS]),
     )
 
@@ -93,7 +93,7 @@ def _sampled(seen: Observations, rng: np.random.Generator) -> Array:
     assert start is not None
     here, draws, settling = Explanation(seen, start), [], sweeps // 4
     for sweep in range(sweeps):
-        # Each step leaves the prior as it is, so only the evidence decides (Cotter et al. 2013).
+        # A Crank-Nicolson step leaves the prior as it is, so only the evidence decides.
         for index, step in zip(moving, rng.choice([0.25, 0.6, 1.0], len(moving))):
             moved = normals.copy()
             moved[index] = np.sqrt(1 - step**2) * moved[index] + step * rng.standard_normal()

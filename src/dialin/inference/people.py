@@ -10,7 +10,7 @@ from dialin.inference.expansion import Expansion
 from dialin.inference.hypotheses import Explanation, Observations
 from dialin.inference.records import Record
 
-_DRAWS, _MAX_STATEMENTS = 240, 400
+DRAWS, _MAX_STATEMENTS = 240, 400
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Tastes:
         chosen = np.flatnonzero(answer % -(-len(answer) // _MAX_STATEMENTS) == 0)
         seen, stratum = Observations(expansion, record.data.part(chosen), peaked), record.stratum[chosen]
         assert odds.parts is not None
-        counts = rng.multinomial(_DRAWS, odds.parts / odds.parts.sum())
+        counts = rng.multinomial(DRAWS, odds.parts / odds.parts.sum())
         weights = np.concatenate(
             [Explanation(seen, each).draws(n, rng) for each, n in zip(odds.hypotheses, counts) if n], axis=2
         )

@@ -57,10 +57,13 @@ class Record:
 Stratum = list[tuple[int, Trial, float]]
 
 
+def is_telling(trial: Trial) -> bool:
+    """Of a comparison. A tie says nothing of chance, and a favourite made by hand answers no question."""
+    return not is_preference(trial) and trial.feedback.likelihood(trial.answer, 1).chance < 1
+
+
 def _compared(answers: Answers, person: int) -> Record | None:
-    """A tie says nothing of chance, and a favourite made by hand is not an answer to a question."""
-    trials = [as_pick(t) for t in answers.trials if t.feedback.size > 1 and not is_preference(t)]
-    trials = [trial for trial in trials if trial.feedback.likelihood(trial.answer, 1).chance < 1]
+    trials = [as_pick(trial) for trial in answers.trials if trial.feedback.size > 1 and is_telling(trial)]
     if not trials:
         return None
     data = judged(answers.frame, trials, np.zeros(len(trials)), answers.outcome, answers.sign)

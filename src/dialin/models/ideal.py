@@ -1,6 +1,6 @@
 """One person's comparisons, explained by a favourite in their mind. The sums are in `dialin.taste`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
@@ -97,6 +97,13 @@ class IdealPoint(Model):
         found = self.count >= tuned.spare_after * size and distance < tuned.found / size
         return bool(found or (advised and size <= tuned.doubts_advice)) and self.count < tuned.decided_after
 
+    def _predict(self, rows: Array) -> Array:
+        """From the draws themselves, which are too skewed for a normal interval."""
+        f = self.process.at(self.frame.inputs(rows))
+        assert isinstance(f, SampledPredictive)
+        low, high = np.quantile(f.values, [0.025, 0.975], axis=1)
+        return np.array([f.mean, f.sd, np.minimum(low, f.mean), np.maximum(high, f.mean)])
+
     def describe(self) -> str:
         looks = " and in a description of how they look or sound" * bool(self.tastes.prior.appearance)
         return (
@@ -113,7 +120,7 @@ class IdealPoints:
     answers alone, and after a restart only the checkpoints are replayed.
     """
 
-    def __init__(self, frame: Frame, description: Description | None) -> None:
+    def __init__(self, frame: Frame, description: Description | None, **scalars: tuple[float, float]) -> None:
         space, self._frame, self._checkpoints, self._evidence = frame.space, frame, Cache(256), Cache(512)
         ends = np.linspace(0, 1, 2)[:, None] + np.zeros(len(space.names))
         rows = space.snap(np.vstack([ends, np.random.default_rng(0).random((510, len(space.names)))]))
@@ -124,7 +131,7 @@ class IdealPoints:
         circles = space.circular[[*space.layout[0], *space.layout[1]]]
         self._rows, self._prior = (
             rows,
-            TastePrior(frame.inputs(rows), space.feature_groups(), circles, appearance),
+            TastePrior(frame.inputs(rows), space.feature_groups(), circles, appearance, **scalars),
         )
 
     def log_evidence(self, answers: Answers) -> float:
@@ -138,6 +145,18 @@ class IdealPoints:
             return self.log_evidence(earlier) + float(logsumexp(together, 1, b=1 / tastes.count).sum())
 
         return self._evidence.get(len(answers), answers.trials, make) if len(answers) else 0.0
+
+    def log_foretold(self, answers: Answers, counts: Callable[[Trial], bool]) -> float:
+        """The log probability of those answers that count, each by the draws from before it was given."""
+        if not len(answers):
+            return 0.0
+        earlier = answers.first(last_checkpoint(len(answers) - 1))
+        before = self._evidence.get(counts, earlier.trials, lambda: self.log_foretold(earlier, counts))
+        if not (new := list(filter(counts, answers.trials[len(earlier) :]))):
+            return before
+        tastes = Tastes(self._prior, self._draws(earlier).normals)
+        foretold = tastes.log_likelihood(choices_of(self._frame, new)).sum(0)
+        return before + float(logsumexp(foretold, b=1 / tastes.count))
 
     def model(self, answers: Answers) -> IdealPoint:
         frame, tastes = self._frame, Tastes(self._prior, self._draws(answers).normals)

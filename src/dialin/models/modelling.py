@@ -142,11 +142,14 @@ class Modeller:
             return fit_alone(answers, False, self._tunings).model
         return model
 
+    def ideal_points(self, description: Description | None) -> ideal.IdealPoints:
+        return self._ideal.get(None, [description], lambda: ideal.IdealPoints(self.frame, description))
+
     def _personal(self, answers: Answers, pool: Pool | None, description: Description | None) -> Model:
         """The ideal point or a Gaussian process. That is decided at checkpoints; between, one is fitted."""
         if not ideal.suits(answers):
             return self._process(answers, pool).model
-        points = self._ideal.get(None, [description], lambda: ideal.IdealPoints(self.frame, description))
+        points = self.ideal_points(description)
         first = answers.first(checkpoint(min(len(answers), TUNED.ideal.decided_after), TUNED.form_growth))
         rival = self._rivals.get(first.key, [*first.trials, pool], lambda: self._process(first, pool))
         odds = TUNED.ideal.log_odds * len(self.frame.space.names)

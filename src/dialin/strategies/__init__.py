@@ -4,6 +4,7 @@ from functools import partial
 
 from dialin.acquisition import rules
 from dialin.feedback import Number
+from dialin.strategies.checking import Check, Weighing
 from dialin.strategies.fidelity import Fidelity
 from dialin.strategies.improvement import BY_RULE, CustomScore, ExpectedImprovement, HypervolumeImprovement
 from dialin.strategies.knowledge import KnowledgeGradient
@@ -33,7 +34,7 @@ def strategy_for(situation: Situation, usual: bool = False, rough: bool = True) 
         if feedback.size > 1 and (len(spec.objectives) > 1 or spec.levels):
             return Challengers(situation)
         if isinstance(rule, rules.Auto) and NarrowingDown.suits(situation):
-            return NarrowingDown(situation)
+            return next(each for each in (Check, Weighing, NarrowingDown) if each.suits(situation))(situation)
         if feedback.geometry.axes and isinstance(rule, rules.Auto):
             return BestSpan(situation)
         if feedback.size > 1:

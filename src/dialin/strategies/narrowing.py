@@ -36,7 +36,7 @@ class NarrowingDown(Strategy):
         self._tastes, self._frame = situation.model.tastes, situation.model.frame
         self._reach = self.feasible.reach
         self._usual = (BestSpan if self.feedback.geometry.axes else BestOption)(situation)
-        self._wording = self.wording
+        self._wording, self._information = self.wording, TUNED.ideal.information
 
     def describe(self) -> str:
         return self._wording
@@ -142,7 +142,7 @@ class NarrowingDown(Strategy):
         overall = picks.mean(2)
         fall = (((picks @ doubts.T.astype(np.float32)) ** 2).sum(2) / overall).sum(1)
         information = (picks * np.log(picks / overall[:, :, None])).sum(1).mean(1)
-        weight = TUNED.ideal.information
+        weight = self._information
         gains = np.array([1 - weight, weight]) @ np.log(np.maximum([fall, information], 1e-20))
         return np.asarray(gains + self.situation.models.log_works(shown).reshape(len(questions), -1).mean(1))
 

@@ -31,6 +31,8 @@ class Situation:
     rng: np.random.Generator
     scorer: Scorer | None = None
     fantasizes: bool = True
+    # Whether the person's comparisons have been told from random ones.
+    beats_chance: Callable[[], bool] = lambda: True
 
     @property
     def feedback(self) -> Feedback:

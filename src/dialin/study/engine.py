@@ -93,11 +93,12 @@ class Engine:
             cache(partial(modeller.models, history, person, advised=advised)),
             list[dict[str, Any]](),
         )
+        passed = partial(Findings(history, modeller).needs_no_check, answers)
         for turn in range(count):
             # By the person's own count, so that what others do meanwhile changes nothing.
             rng = np.random.default_rng([spec.seed, zlib.crc32(repr(person).encode()), own + turn])
             feasible = Feasible(history, request, modeller, [each["options"] for each in questions])
-            strategy = strategy_for(Situation(feasible, answers, fit, rng, self._scorer))
+            strategy = strategy_for(Situation(feasible, answers, fit, rng, self._scorer, beats_chance=passed))
             proposals = strategy.propose()
             if (
                 feasible.feedback.size > 1 and feasible.feedback.geometry.axes < 2

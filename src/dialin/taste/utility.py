@@ -25,10 +25,18 @@ _LEAST_POWER, _DECIDED, _HUB = 0.01, 2.5, 0.05
 class TastePrior:
     """`x` is a sample of inputs that spans the space, and `groups` says which parameter each belongs to.
 
-    A parameter with several inputs is a category, unless it is one of the `circles`.
+    A parameter with several inputs is a category, unless it is one of the `circles`. `scalars` replace
+    the usual priors.
     """
 
-    def __init__(self, x: Array, groups: Array, circles: Array, appearance: Appearance | None) -> None:
+    def __init__(
+        self,
+        x: Array,
+        groups: Array,
+        circles: Array,
+        appearance: Appearance | None,
+        **scalars: tuple[float, float],
+    ) -> None:
         self.appearance, self.inputs, self.sample = appearance, x.shape[1], x
         self._together = (groups[:, None] == groups).astype(np.float32)
         self._several, self._round = self._together.sum(1, keepdims=True) > 1, circles[groups, None]
@@ -45,7 +53,9 @@ class TastePrior:
         self.prominence = _column(np.append(0 * variance, logs - typical))
         self.described = _column(np.arange(self.features) >= self.inputs)
         self.rank, self.floor = TUNED.ideal.rank, TUNED.ideal.floor
-        self.means, self.sds = map(_column, np.transpose([getattr(TUNED.ideal, name) for name in _SCALARS]))
+        self.means, self.sds = map(
+            _column, np.transpose([(vars(TUNED.ideal) | scalars)[name] for name in _SCALARS])
+        )
         self.size = self.inputs + (1 + self.rank) * self.features + len(_SCALARS)
 
     def favourite(self, normals: Array) -> tuple[Array, Callable[[Array], Array]]:
@@ -122,6 +132,10 @@ class Tastes:
         log_distance = 0.5 * np.log(squared / TUNED.ideal.usual_distance**2)
         bent = np.exp(self.power * log_distance)
         return (1 - bent) * (self.sharpness / self.power), mixed, squared, log_distance, bent
+
+    def distances(self, x: Array) -> Array:
+        """Points by draws."""
+        return np.asarray(np.sqrt(self._forward(self.prior.terms(x))[2]))
 
     def utility(self, x: Array) -> Array:
         """Points by draws, in log odds of being picked."""
