@@ -3,8 +3,7 @@
     python -m benchmarks.user_studies.claims [--studies 100] [--first 0] [--people 48] [CASE ...]
 
 People tune three parameters in galleries of four, with pooling on, and then rate their best from 1 to 7. In
-the `equal` cases the two conditions are the same, and a claim is false. `one-pool` pools all of a condition,
-where the report gives no interval: it shows what a plain t test on people would claim.
+the `equal` cases the two conditions are the same, and a claim is false.
 """
 
 import argparse
@@ -24,7 +23,6 @@ EQUAL = {"a": {}, "b": {}}
 CASES: dict[str, dict[str, Any]] = {
     "equal-between": {"conditions": EQUAL},
     "equal-within": {"conditions": EQUAL, "within": True},
-    "one-pool": {"conditions": EQUAL, "cohorts": 1},
     "random-control": {"conditions": {"a": {}, "b": {"acquisition": "random"}}, "within": True},
     "pinned-control": {"conditions": {"a": {}, "b": {"fixed": {"x": 0}}}},
 }

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from dialin import storage as stores
 from dialin.feedback import Feedback, feedback_from
 from dialin.protocol.protocol import Protocol
-from dialin.protocol.steps import assignment, stages_of_trials
+from dialin.protocol.steps import Step, assignment, stages_of_trials
 from dialin.records import History, Spec
 from dialin.records.history import EVENT_VERSION
 from dialin.study import Study
@@ -35,14 +35,23 @@ def in_condition(study: Study, protocol: Protocol, condition: str | None, cohort
         return study
     options, views = protocol.conditions[condition], _VIEWS.setdefault(study, {})
 
+    known: dict[str | None, tuple[tuple[Step, ...], int, list[int]]] = {}
+
+    def of_one(steps: tuple[Step, ...], own: list[int]) -> list[int]:
+        if (assigned := assignment(steps)) is None:  # imported, or from a pilot
+            return list(own)
+        met = stages_of_trials(steps, own) if cohort in (None, assigned.get("cohort")) else []
+        return [each for each, step in met if not step or step.get("condition") == condition]
+
     def ids(history: History) -> Iterator[int]:
+        """It runs under the log's lock, so only those who have moved since the last time are looked at."""
+        for person in known.keys() - history.ids_by_person.keys():
+            del known[person]
         for person, own in history.ids_by_person.items():
-            steps = history.steps.get(person or "", ())
-            if (assigned := assignment(steps)) is None:  # imported, or from a pilot
-                yield from own
-            elif cohort in (None, assigned.get("cohort")):
-                met = stages_of_trials(steps, own)
-                yield from (each for each, step in met if not step or step.get("condition") == condition)
+            steps, kept = history.steps.get(person or "", ()), known.get(person)
+            if kept is None or kept[0] is not steps or kept[1] != own[-1]:
+                kept = known[person] = steps, own[-1], of_one(steps, own)
+            yield from kept[2]
 
     key = repr((condition, options, cohort))
     return views.get(key) or views.setdefault(key, restricted(study, ids, options))
