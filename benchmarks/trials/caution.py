@@ -1,6 +1,6 @@
 """How often does a cautious study cross a limit, by how much, and what does caution cost in trials?
 
-    python -m benchmarks.trials.caution [--first-seed 100] [--only NAME]
+    python -m benchmarks.trials.caution [--only PATTERN]
 
 A simulated wearer's effort is a noisy bowl. Their pain runs from 0 to 10, must stay at most 3, and rises
 between the start and the best. The regret is that of `best()`, over the best that keeps the limit, and a
@@ -8,6 +8,7 @@ recommendation past the limit counts as no better than the start.
 """
 
 import argparse
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -121,11 +122,11 @@ def run(wearer: Wearer, seed: int, cautious: bool) -> tuple[list[float], list[fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seeds", type=int, default=16)
-    parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--only", default="")
+    parser.add_argument("--first-seed", type=int, default=200)
+    parser.add_argument("--only", default="", help="a pattern for the wearers' names")
     args = parser.parse_args()
     costs, every, rng = [], [], np.random.default_rng(0)
-    for wearer in (each for each in WEARERS if args.only in each.name):
+    for wearer in (each for each in WEARERS if re.search(args.only, each.name)):
         seeds = range(args.first_seed, args.first_seed + args.seeds)
         (careful, pains), (bold, bold_pains) = (
             map(np.array, zip(*(run(wearer, seed, cautious) for seed in seeds))) for cautious in (True, False)

@@ -167,6 +167,7 @@ class Tuned:
     chance_if_cautious: float = 0.99
     cautious_step: float = 0.09  # the longest step out from a result
     stride: float = 0.7  # the share of that which the way to a discrete next value counts as
+    most_hidden: float = 0.12  # the share of the room that a rise may have used unseen, in noise
     as_near: float = 1.4  # results within this many times the distance of the nearest count as near
     onset: float = 0.045  # an outcome may grow e-fold over this distance
     steepening: float = 2.5  # times the slope that the model foresees

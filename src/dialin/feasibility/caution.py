@@ -43,6 +43,9 @@ class Footholds:
             np.append(shares, np.full(len(starts), TUNED.trust_in_a_start)),
         )
         self._expected = np.append(expected, self._expected_room(starts))
+        # The first of a rise can hide in the noise.
+        slope = model.scale.slope(seen).mean() if model.scale and len(seen) else np.inf
+        self._hidden = min(float(np.sqrt(model.noise) / slope) / self._most, TUNED.most_hidden)
         self.found = bool((self._shares >= 0).any())
         self.has_start = bool(frame.spec.start)
         self.least_bad = rows[np.argsort(-room, kind="stable")[:1]]
@@ -87,7 +90,7 @@ class Footholds:
         apart, expected = self._apart(rows, self.rows), self._expected_room(rows)
         onset, apart = TUNED.onset, np.minimum(np.where(apart < 1e-6, 0, apart), 2)
         foreseen = np.maximum(self._expected - expected[:, None], 0) / self._most / np.maximum(apart, 1e-3)
-        slope = TUNED.steepening * foreseen * onset + 1 / np.expm1(TUNED.cautious_step / onset)
+        slope = TUNED.steepening * foreseen * onset + 1 / np.expm1(TUNED.cautious_step / onset) + self._hidden
         left = self._shares - slope * np.expm1(apart / onset)
         # A milder result further back does not excuse a step past a worse one.
         left = np.where(apart <= TUNED.as_near * apart.min(1, keepdims=True), left, np.inf).min(1)
