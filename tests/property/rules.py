@@ -216,6 +216,8 @@ def keeps_to_known_ground_or_says_so(case):
         or _has_moved_starts(case)
     ):
         return None
+    if case.trial.get("earlier_answers"):  # it has been run, and is back for its answer
+        return None
     known = [settings for trial in ledger.run(case.person) for settings, burn in trial["burns"] if burn <= 5]
     known += ledger.options.get("start", [])
     return all(any(abs(each["heat"] - other["heat"]) <= 1.001 for other in known) for each in case.shown)

@@ -220,7 +220,9 @@ class Feasible:
             self._history, Request(trial.person, trial.fixed or {}, trial.feedback, block), self._modeller
         )
         rows = self._frame.space.encode(trial.options)
-        return bool(rules.region.allows(rows).all() and rules.keeps(rows[None])[0])
+        # One that was run and undone is back for its answer, which must not go to another trial for a doubt.
+        is_back = bool(trial.earlier_answers) and not rules.starts and rules.reach.region.allows(rows).all()
+        return bool(rules.region.allows(rows).all() and (is_back or rules.keeps(rows[None])[0]))
 
     def vetted(self, proposals: Array, repeat: bool) -> list[Params]:
         """The options of the first proposal that keeps every rule. With `repeat`, one may have been tried."""
