@@ -64,6 +64,10 @@ class Taste:
     def _typical(self) -> float:
         return float(np.median(self._dislike(np.random.default_rng(0).random((2048, len(self.favourite))))))
 
+    @cached_property
+    def regrets_everywhere(self) -> Array:
+        return self._dislike(np.random.default_rng(1).random((2048, len(self.favourite)))) / self._typical
+
     def regrets(self, settings: list[dict[str, Any]]) -> Array:
         return (
             self._dislike(np.array([[params[name] for name in self.space] for params in settings]))
@@ -111,10 +115,13 @@ class Person:
         return positions[felt.argmax()].tolist()
 
     def expected(self, feedback: Any, settings: list[dict[str, Any]]) -> Array:
-        """The true mean of a careful person's number, yes or five-point grade."""
+        """A careful person's true mean number, yes or five-point grade; or their utility."""
         from scipy.special import ndtr
 
         regrets = self.taste.regrets(settings)
+        if feedback.size > 1:  # in standard deviations over the space, from its average
+            everywhere = self.taste.regrets_everywhere
+            return (everywhere.mean() - regrets) / everywhere.std()
         if isinstance(feedback, dialin.YesNo):
             return ndtr((YES_BELOW - regrets) / (2 * self.noise))
         if isinstance(feedback, dialin.Rating):

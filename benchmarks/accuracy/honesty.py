@@ -9,7 +9,7 @@ import numpy as np
 
 import dialin
 from benchmarks.people import Person, Taste, study_for
-from benchmarks.trials.feedback import PROBLEMS
+from benchmarks.trials.feedback import KINDS, PROBLEMS
 
 
 def coverage(feedback: object, seeds: int) -> tuple[float, float]:
@@ -45,9 +45,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=16)
     arguments = parser.parse_args()
     seeds = arguments.seeds
-    for feedback in (
-        (dialin.Number(), dialin.YesNo(), dialin.Rating()) if "intervals" in arguments.parts else ()
-    ):
+    for feedback in KINDS if "intervals" in arguments.parts else ():
         at_best, anywhere = coverage(feedback, seeds)
         print(
             f"{feedback!s:22} intervals cover {at_best:.0%} at the best, {anywhere:.0%} anywhere", flush=True

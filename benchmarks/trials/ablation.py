@@ -45,10 +45,8 @@ INGREDIENTS: dict[str, dict[str, dict[str, Any]]] = {
         "first trials near the centre": {"inner": 1.0},
     },
     "choices": {
-        "the trend": {"peaked_taste": without_terms(TUNED.peaked_taste, 0, 1, 2, 3)},
-        "the sagging mean": {"peaked_taste": replace(TUNED.peaked_taste, depth=0)},
-        "spreading the options": {"gallery_widths": ()},
-        "careless answers": {"lapse": 1e-9},
+        "the ideal point": {"ideal": replace(TUNED.ideal, log_odds=-np.inf)},
+        "the Gaussian process": {"ideal": replace(TUNED.ideal, log_odds=np.inf, found=0)},
     },
     "tables": {
         "a prior of their own": {"table": TUNED.unshaped},

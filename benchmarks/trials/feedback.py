@@ -28,6 +28,7 @@ KINDS = [
     dialin.Ranking(4),
     dialin.Marks(4),
     dialin.Slider(),
+    dialin.Plane(),
 ]
 EARLIER_PEOPLE, EARLIER_ANSWERS = 5, 20
 

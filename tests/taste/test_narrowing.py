@@ -44,6 +44,16 @@ def test_twelve_parameters_do_not_stall(feedback, count):
     assert {trial.model for trial in study.trials} == {"an ideal-point model"}
 
 
+def test_intervals_hold_the_true_utility_and_still_tell_good_from_bad():
+    study, dislike = vector_study(3, dialin.BestOf(4)), from_look(np.eye(3))
+    answer(study, dislike, 12)
+    settings = [{"x": row} for row in np.random.default_rng(1).random((400, 3)).tolist()]
+    truth, found = -np.array(list(map(dislike, settings))), study.predict(settings)
+    truth = (truth - truth.mean()) / truth.std()
+    assert np.mean((found.low <= truth) & (truth <= found.high)) > 0.85
+    assert np.corrcoef(found.mean, truth)[0, 1] > 0.9 and found.sd.mean() < 0.7
+
+
 def test_a_description_finds_the_few_mixtures_that_matter():
     mixing, regrets = np.random.default_rng(1).normal(size=(30, 3)), []
     for seed in range(3):

@@ -83,8 +83,9 @@ def test_the_sampler_agrees_with_weighted_draws_from_the_prior():
     many = Tastes(prior, rng.standard_normal((prior.size, 100_000), np.float32))
     mean, sd = moments(many, np.exp(many.log_likelihood(choices).sum(0)))
     assert (sd[:2] < 0.7 * moments(many)[1][:2]).all()
-    # With no weights to start from, the moves alone must find it.
     draws, visited = Draws.from_prior(prior, rng), []
+    draws = updated(prior, draws, Tastes(prior, draws.normals).log_likelihood(choices), choices, rng)
+    # With nothing new to weigh, moves that were wrong would carry the draws off.
     for _ in range(8):
         draws = updated(prior, draws, np.zeros((1, draws.normals.shape[1])), choices, rng)
         visited.append(draws.normals)

@@ -31,7 +31,8 @@ MAX_INPUTS = 256
 MAX_PLACES = 3000
 # Along a slider, and along each side of a plane.
 _PLACES = {1: 21, 2: 5}
-_LEVEL_ROWS, _FORETOLD_TOGETHER, _FIRST_CHECKPOINT = 48, 4, 4
+_LEVEL_ROWS, _SPREAD_ROWS = 48, 256
+_FORETOLD_TOGETHER, _FIRST_CHECKPOINT = 4, 4
 _GUMBEL_SD = np.pi / np.sqrt(6)
 
 
@@ -98,11 +99,16 @@ class IdealPoint(Model):
         return bool(found or (advised and size <= tuned.doubts_advice)) and self.count < tuned.decided_after
 
     def _predict(self, rows: Array) -> Array:
-        """From the draws themselves, which are too skewed for a normal interval."""
-        f = self.process.at(self.frame.inputs(rows))
-        assert isinstance(f, SampledPredictive)
-        low, high = np.quantile(f.values, [0.025, 0.975], axis=1)
-        return np.array([f.mean, f.sd, np.minimum(low, f.mean), np.maximum(high, f.mean)])
+        """In each draw's own spread over the space: answers hardly tell its size, but they do its shape."""
+        everywhere = self.tastes.utility(self.tastes.prior.sample[-_SPREAD_ROWS:])
+        values = (self.tastes.utility(self.frame.inputs(rows)) - everywhere.mean(0)).astype(float)
+        values /= everywhere.std(0) + 1e-3
+        mean = values.mean(1)
+        # The draws are too skewed for a normal interval.
+        low, high = self.widening * (np.quantile(values, [0.025, 0.975], axis=1) - mean)
+        return np.array(
+            [mean, self.widening * values.std(1), mean + low.clip(max=0), mean + high.clip(min=0)]
+        )
 
     def describe(self) -> str:
         looks = " and in a description of how they look or sound" * bool(self.tastes.prior.appearance)

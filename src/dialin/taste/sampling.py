@@ -14,7 +14,7 @@ from dialin.taste.utility import TastePrior, Tastes
 from dialin.tuned import TUNED
 
 _FIRST_STEP, _LONGEST_STEP, _ACCEPTANCE = 0.3, 0.45, 0.7
-_MASS_MEMORY, _PRIOR_DRAWS = 0.85, 256
+_MASS_MEMORY, _PRIOR_WORK = 0.85, 40_000
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,8 @@ class Draws:
 
     @classmethod
     def from_prior(cls, prior: TastePrior, rng: np.random.Generator) -> "Draws":
-        half = rng.standard_normal((prior.size, _PRIOR_DRAWS // 2), np.float32)
+        """With few unknowns, the first answers single out a small part, which takes many draws to hit."""
+        half = rng.standard_normal((prior.size, np.clip(_PRIOR_WORK // prior.size, 128, 1024)), np.float32)
         return cls(np.hstack([half, -half]), np.eye(prior.inputs), np.ones(prior.size))
 
 
@@ -38,9 +39,7 @@ def updated(
     """`news` is the log likelihood, answers by earlier draws, of those choices that they have not seen."""
     terms, effort = prior.terms(choices.x), TUNED.ideal
     chains = int(np.clip(effort.work // (len(terms) + 2 * prior.size), *effort.chains))
-    # Tempered, so that a few lucky draws do not become every chain's start.
-    tempered = news.sum(0) / np.sqrt(len(news))
-    weights = np.cumsum(np.exp(tempered - tempered.max()), dtype=float)
+    weights = np.cumsum(_weights(news.sum(0), chains / 4))
     here = earlier.normals[:, np.searchsorted(weights, weights[-1] * (np.arange(chains) + 0.5) / chains)]
 
     def log_density(normals: Array) -> tuple[Array, Array]:
@@ -70,6 +69,15 @@ def updated(
         visited.append(here)
     # A chain's draws lie together, so that even weights resample one from each.
     return Draws(np.stack(visited[-effort.kept :], axis=2).reshape(prior.size, -1), dense, mass, step)
+
+
+def _weights(log_likelihood: Array, enough: float) -> Array:
+    """Tempered only as far as keeps an effective sample, so that a lucky draw is not every chain's start."""
+    for power in 0.7 ** np.arange(16):
+        weights = np.exp(power * (log_likelihood - log_likelihood.max()), dtype=float)
+        if weights.sum() ** 2 >= enough * (weights @ weights):
+            break
+    return np.asarray(weights)
 
 
 class _Scaling:
