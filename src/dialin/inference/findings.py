@@ -202,6 +202,8 @@ class Findings:
                 DRAWS
             )
             low, high = np.quantile(draws := np.clip(tastes.concordance + luck, 0, 1), _ENDS).tolist()
+            # Draws follow the answers less closely than a sharp taste would.
+            high = min(max(high, tastes.fitted + float(np.sqrt((1 - tastes.fitted**2) / count))), 1.0)
             value = odds.credence * float(draws.mean())
             low = min(low, value) * odds.shown
             return Skill(round(value, 4), round(low, 4), round(max(high, value), 4), count, round(low, 4) > 0)

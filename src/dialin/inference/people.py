@@ -21,6 +21,8 @@ class Tastes:
     weights: Array
     # By draw: the share of the orders that they stated which it agrees with, less the share that it does not.
     concordance: Array
+    # The same for their mean, which is fitted to those very orders.
+    fitted: float
 
     @classmethod
     def of(cls, expansion: Expansion, record: Record, odds: Odds, peaked: bool) -> "Tastes":
@@ -36,4 +38,5 @@ class Tastes:
         above, below = np.nonzero((stratum[:, None] == stratum) & (low[:, None] > low))
         some = rng.permutation(len(above))[:4000]
         orders = np.vstack([values[stratum < 0], values[above[some]] - values[below[some]]])
-        return cls(weights.mean(0), np.sign(orders).sum(0) / max(len(orders), 1))
+        agreed = np.sign(np.column_stack([orders, orders.mean(1)])).sum(0) / max(len(orders), 1)
+        return cls(weights.mean(0), agreed[:-1], float(agreed[-1]))
