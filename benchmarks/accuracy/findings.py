@@ -12,7 +12,6 @@ import numpy as np
 
 import dialin
 from benchmarks.people import Array, Person, Taste, study_for
-from dialin.tuned import TUNED
 
 KINDS = {
     "gallery": dialin.BestOf(4),
@@ -59,15 +58,14 @@ def true_skill(taste: Taste, study: dialin.Study) -> float:
 
 
 def predictions_covered(person: Person, study: dialin.Study) -> list[bool]:
-    """At random settings. A true utility is in the units in which the person's noise is the usual one."""
+    """At random settings. A utility is in standard deviations over the space."""
     taste, feedback = person.taste, study.spec.feedback
     settings = [
         dict(zip(taste.space, row)) for row in np.random.default_rng(1).random((500, len(taste.space)))
     ]
     truth, found = person.expected(feedback, settings), study.predict(settings[:20])
     if feedback.size > 1:
-        usual = np.sqrt(TUNED.noises[feedback.channel][0])
-        truth = (truth.mean() - truth) * usual / (person.noise * np.pi / np.sqrt(6))
+        truth = (truth.mean() - truth) / truth.std()
     return list((found.low <= truth[:20]) & (truth[:20] <= found.high))
 
 
