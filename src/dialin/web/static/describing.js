@@ -5,6 +5,7 @@ import { el } from "./dom.js";
 import { canvasOf, Studio } from "./studio.js";
 
 const SIDE = 32, MOMENTS = [400, 800, 1200, 1600];
+const MOST_CHARACTERS = 900_000; // within the server's limit on a body
 const FEWEST = 20, BUDGET_MS = 40_000, QUIET_MS = 600;
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -19,7 +20,10 @@ function sheet(rows) {
   pen.fillRect(0, 0, canvas.width, canvas.height);
   rows.forEach((pictures, row) => rows[0].forEach((_, column) => (
     pen.drawImage(canvasOf(pictures[column] ?? pictures.at(-1), cell), column * SIDE, row * SIDE))));
-  return canvas.toDataURL("image/jpeg", 0.92).split(",")[1];
+  for (let quality = 0.92; ; quality -= 0.15) {
+    const text = canvas.toDataURL("image/jpeg", quality).split(",")[1];
+    if (text.length < MOST_CHARACTERS || quality < 0.2) return text;
+  }
 }
 
 async function describe() {
