@@ -27,7 +27,7 @@ def camps(tmp_path_factory):
         {"params": {"x": x, "idle": idle}, "person": person}
         | {"answer": rng.normal(-0.3, 0.2) if aim is None else rng.normal(-((x - aim) ** 2), 0.01)}
         for person, aim in likes.items()
-        for x, idle in rng.random((12, 2))
+        for x, idle in rng.random((24, 2))
     )
     return study
 
@@ -42,7 +42,7 @@ def test_the_command_line_and_http(camps, cli, client):
     skills = {each.pop("person"): each for each in cli("skill --json", file).objects}
     assert [person for person, each in skills.items() if not each["beats_chance"]] == ["careless"]
     assert http.get(f"{API}/skill", params={"person": "high 0"}).json() == skills["high 0"]
-    assert re.search("careless +12 +not shown", cli("skill --person careless", file).out)
+    assert re.search("careless +24 +not shown", cli("skill --person careless", file).out)
     assert http.get(f"{API}/skill", params={"person": "nobody"}).status_code == 404
 
 
