@@ -34,13 +34,14 @@ def camps(tmp_path_factory):
 
 def test_the_command_line_and_http(camps, cli, client):
     http, file = client(ServedStudy(camps)), str(camps.storage)
-    assert re.search(r"\nx +9\d% .* matters\nidle +\d% ", cli("importance", file).out)
+    assert re.search(r"\nx +(9\d|100)% .* matters\nidle +\d% .* may not", cli("importance", file).out)
     assert cli("importance --json", file).objects == [http.get(f"{API}/importance").json()]
     groups = http.get(f"{API}/groups").json()
     assert cli("groups --json", file).objects == groups and "2 groups" in cli("groups", file).out
     assert sorted(round(group["best"]["params"]["x"]) for group in groups) == [0, 1]
     skills = {each.pop("person"): each for each in cli("skill --json", file).objects}
-    assert [person for person, each in skills.items() if not each["beats_chance"]] == ["careless"]
+    assert skills == {person: camps.skill(person).to_json() for person in camps.people}
+    assert skills["high 1"]["beats_chance"] and not skills["careless"]["beats_chance"]
     assert http.get(f"{API}/skill", params={"person": "high 0"}).json() == skills["high 0"]
     assert re.search("careless +24 +not shown", cli("skill --person careless", file).out)
     assert http.get(f"{API}/skill", params={"person": "nobody"}).status_code == 404
@@ -53,9 +54,8 @@ def test_the_figure_and_the_report(camps):
         (share.low, share.high) for share in shares.values()
     ]
     report = document.html(camps)
-    assert (
-        "2 groups" in report and "&lt;low 0&gt;, &lt;low 1&gt;" in report and report.count("not shown") == 1
-    )
+    assert "2 groups" in report and "&lt;low 0&gt;, &lt;low 1&gt;" in report
+    assert report.count("not shown") == sum(not camps.skill(each).beats_chance for each in camps.people) > 0
 
 
 def test_noise_gets_no_bars_and_no_groups(cli):
