@@ -64,8 +64,6 @@ def predictions_covered(person: Person, study: dialin.Study) -> list[bool]:
         dict(zip(taste.space, row)) for row in np.random.default_rng(1).random((500, len(taste.space)))
     ]
     truth, found = person.expected(feedback, settings), study.predict(settings[:20])
-    if feedback.size > 1:
-        truth = (truth.mean() - truth) / truth.std()
     return list((found.low <= truth[:20]) & (truth[:20] <= found.high))
 
 

@@ -13,7 +13,9 @@ MIXED = {"liking": dialin.BestOf(2), "pain": dialin.Number(), "nausea": dialin.Y
 
 @BOTH_SIZES
 def test_one_answer_holds_a_choice_and_measurements(start, size, check_accessible):
-    study, page = start(MIXED, {"preview": "look.js"}, size=size)
+    study, page = start(
+        MIXED, {"preview": "look.js"}, goal={"liking": "maximize", "pain": "minimize"}, size=size
+    )
     settled(page, 1)
     press(page, "Submit")
     expect(page.get_by_text("Answer for liking first.")).to_be_visible()

@@ -29,7 +29,7 @@ function measurements(feedback, answer) {
   const parts = Object.entries(feedback.outcomes).filter(([, each]) => isAlone(each)).map(([name, each]) => [name,
     k ? upTo(k).map((index) => field(`${name}, ${LABELS[index]}`, each, answer?.[name]?.[index])) : [field(name, each, answer?.[name])]]);
   const read = () => Object.fromEntries(parts.map(([name, own]) => [name, k ? own.map((each) => each.read() ?? null) : own[0].read()]));
-  return { all: parts.flatMap(([, own]) => own), read };
+  return { all: parts.flatMap(([name, own]) => own.map((each) => ({ ...each, name }))), read };
 }
 
 export function widget(study, feedback, submit) {
@@ -41,12 +41,13 @@ export function widget(study, feedback, submit) {
   const form = el("form", { class: "answers", oninput: () => { warned = false; }, onsubmit(event) {
     event.preventDefault();
     const blanks = all.filter((each) => each.read() === undefined);
+    const missed = blanks.find(({ name }) => study.outcomes?.[name]); // an objective, or one with a limit
     if (first && chosen === undefined) status.textContent = t("Answer for {name} first.", { name: first[0] });
     else if (!first && blanks.length === all.length) status.textContent = t("Fill in at least one.");
-    else if (blanks.length && !warned) {
+    else if (missed && !warned) {
       warned = true;
       status.textContent = t("Some are blank. Submit again to leave them out.");
-      blanks[0].input.focus();
+      missed.input.focus();
     } else submit({ ...(first && { [first[0]]: chosen }), ...Object.fromEntries(others.map(([name, each]) => [name, each.read()])), ...read() }, event);
   } }, laterFields, all.map((each) => each.element), el("button", { class: "primary large" }, t("Submit")));
 
