@@ -7,8 +7,22 @@ from pathlib import Path
 
 import pytest
 
-from dialin import BestOf, Integer, Levels, Marks, Number, Ranking, Rating, Real, Slider, Study, YesNo
-from dialin.storage import open_log
+from dialin import (
+    BestOf,
+    Integer,
+    Levels,
+    Marks,
+    Number,
+    Ranking,
+    Rating,
+    Real,
+    SimulatorFit,
+    Slider,
+    Study,
+    Target,
+    YesNo,
+)
+from dialin.storage import open_log, study_names
 
 FIRST = {"speed": 1.0, "gap": 0.25, "gear": 2, "size": "M", "shadow": False}
 KINDS = [Number(), YesNo(), Rating(0, 10), BestOf(3), Ranking(3), Marks(3), Slider()]
@@ -19,12 +33,12 @@ def path(tmp_path):
     return shutil.copy(Path(__file__).parents[1] / "fixtures" / "study-format-1.db", tmp_path)
 
 
-def test_the_docs_list_each_of_its_events(path):
+def test_the_fixtures_have_every_event_that_the_docs_list(path, later):
     page = (Path(__file__).parents[2] / "docs" / "storage.md").read_text(encoding="utf-8")
-    documented = {
-        line.split("`")[1] for line in page.partition("### Events")[2].splitlines() if line[:3] == "| `"
-    }
-    assert {json.loads(text)["type"] for text in open_log(path, "everything").read(0)} <= documented
+    rows = page.partition("### Events")[2].partition("`tests/fixtures")[0].splitlines()
+    logs = [open_log(path, "everything"), *(open_log(later, name) for name in study_names(later))]
+    stored = {json.loads(text)["type"] for log in logs for text in log.read(0)}
+    assert stored == {line.split("`")[1] for line in rows if line[:3] == "| `"}
 
 
 def test_the_settings(path):
@@ -89,3 +103,29 @@ def test_its_candidates_go_on(path):
     assert study.best().params == {"dose": 2.5, "salt": "KCl"}
     last_two = [study.trial(3).params, study.ask().params]
     assert sorted((each["dose"], each["salt"]) for each in last_two) == [(1, "NaCl"), (2.5, "NaCl")]
+
+
+@pytest.fixture
+def later(tmp_path):
+    """The same format, with the events and keys that came after 0.1.0."""
+    return shutil.copy(Path(__file__).parents[1] / "fixtures" / "study-format-1-more.db", tmp_path)
+
+
+def test_a_wearers_study_goes_on(later):
+    study = Study.open(later, "wearer")
+    first, second, added = study.trials
+    assert first.answer == {"liking": 1, "pain": [0.5, None], "nausea": [False, False]}
+    assert {"hue": 350, "gains": [0.1, 0.2]} in first.options and second.predicted[0]["pain"]
+    assert added.params["gains"] == [1.02, 0.5] and study.ranges()["gains[0]"] == (0, 1)
+    assert study.spec.cautious and study.spec.feedback.of("nausea") == YesNo(0.1)
+    assert study.journal.snapshot().steps["ann"][0]["step"] == "consent"
+    assert all(max(option["gains"]) < 0.5 for option in study.ask("ann").options)
+
+
+def test_the_later_goals_and_descriptions_go_on(later):
+    looks, rough = Study.open(later, "looks"), Study.open(later, "rough")
+    assert (looks.description.samples, looks.trial(1).answer) == (20, [0.25, 1])
+    assert looks.best().params == {"x": 0.2, "y": 0.3} and len(looks.ask().options) == 4
+    assert (rough.spec.goal, rough.spec.fidelity, rough.ask().id) == (Target(2), "epochs", 2)
+    assert Study.open(later, "threshold").threshold("x").value == pytest.approx(0.3, abs=0.05)
+    assert SimulatorFit(Study.open(later, "simulator")).best().params["x"] == pytest.approx(0.3, abs=0.2)
