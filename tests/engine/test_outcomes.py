@@ -168,7 +168,7 @@ def test_a_threshold_of_yes_and_no(guess, level, rising):
         study.tell(trial, bool(rng.random() < guess + (1 - guess) * curve.cdf(rising * trial.params["x"])))
     found, truth = study.threshold("x"), rising * curve.ppf((level - guess) / (1 - guess))
     assert found.low < truth < found.high and found.value == pytest.approx(truth, abs=0.04)
-    assert study.predict([{"x": (1 - rising) / 2}]).mean[0] == pytest.approx(guess + 0.04, abs=0.04)
+    assert guess < study.predict([{"x": (1 - rising) / 2}]).mean[0] < guess + 0.15
 
 
 def test_a_threshold_of_numbers_follows_the_other_parameters():

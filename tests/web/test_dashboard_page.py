@@ -86,9 +86,9 @@ def test_a_phone_in_the_dark_with_several_outcomes(serve, visit, check_accessibl
     page = visit(serve(ServedStudy(study)).links["Dashboard"], "phone", "dark")
     says(page, "pareto", "between time \\$, <i>joy")
     correct(page, 20)
-    page.get_by_label("heat", exact=True).fill("")
+    page.get_by_label("heat", exact=True).fill("1e200")
     button(page, "Save").click()
-    expect(page.locator("dialog [role=alert]")).to_contain_text("needs a number for ['heat']")
+    expect(page.locator("dialog [role=alert]")).to_contain_text("heat must be a finite number")
     assert len(page.errors) == 1 and "422" in page.errors.pop()
     page.get_by_label("heat", exact=True).fill("0.25")
     before = study.trial(20).answer

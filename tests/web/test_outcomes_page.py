@@ -80,7 +80,9 @@ def test_the_hearing_demo_is_never_loud(visit):
 
 
 def test_the_hearing_demo_finds_a_simulated_listeners_threshold(serve, visit, client, tmp_path):
-    served = from_file(demos.copy("hearing", tmp_path))
+    file = demos.copy("hearing", tmp_path)
+    file.write_text(f"seed = 0\n{file.read_text()}")
+    served = from_file(file)
     study, links = served.study, serve(served).links
     page = visit(links["Participants"])
     press(page, "I agree")
@@ -89,11 +91,11 @@ def test_the_hearing_demo_finds_a_simulated_listeners_threshold(serve, visit, cl
     page.keyboard.press("y")
     settled(page, 2)
     for _ in range(30):
-        pitch, level = (trial := study.ask(study.people[0])).params.values()
+        pitch, level = (trial := study.ask("ada")).params.values()
         study.tell(trial, bool(level > -80 + 2 * np.log2(pitch / 1000) ** 2))
-    query = {"along": "level", "fixed": '{"pitch": 4000}'}
+    query = {"along": "level", "fixed": '{"pitch": 4000}', "person": "ada"}
     found = client(served).get("/api/studies/hearing/threshold", params=query).json()
-    assert found["low"] < -72 < found["high"] < found["low"] + 15
+    assert found["low"] < -72 < found["high"] and abs(found["value"] + 72) < 4
     dashboard = visit(links["Dashboard"])
     expect(dashboard.locator("#threshold img")).to_be_visible()
     dashboard.locator("#threshold").scroll_into_view_if_needed()

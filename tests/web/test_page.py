@@ -142,6 +142,9 @@ def test_the_designers_controls(start, check_accessible, size, theme):
     for label, value in (("Lowest size", "40"), ("Highest size", "50")):
         dialog.get_by_label(label).fill(value)
         page.keyboard.press("Enter")
+    for _ in range(300):  # three steps are on their way, one after another
+        if study.ranges("owner")["size"] != (40, 50):
+            page.wait_for_timeout(100)
     page.wait_for_selector("main[aria-busy=false]")
     assert study.ranges("owner").items() >= {"size": (40, 50), "shade": ("teal", "teal")}.items()
     check_accessible(page)
