@@ -259,6 +259,21 @@ def test_blas_runs_on_one_thread_inside_and_is_restored():
     assert (seen[0], seen[-1]) == ({1}, {2})
 
 
+def test_blas_runs_on_one_thread_whichever_thread_asked_before():
+    from concurrent.futures import ThreadPoolExecutor
+
+    from threadpoolctl import threadpool_info
+
+    from dialin.gp.linalg import one_thread
+
+    def threads():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    before, limited = threads(), one_thread()(threads)
+    with ThreadPoolExecutor(1) as worker:
+        assert [limited(), worker.submit(limited).result(), limited(), threads()] == [{1}, {1}, {1}, before]
+
+
 def test_a_parameter_that_exists_only_under_a_condition():
     space = {"shadow": [False, True], "radius": Real(0, 10, when={"shadow": True}), "size": (0, 1)}
     study = Study(space, feedback=BestOf(2), seed=0)

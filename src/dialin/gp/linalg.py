@@ -68,14 +68,23 @@ _lock = threading.Lock()
 _limits: list[Any] = []
 
 
+def _hand_over() -> None:
+    """threadpoolctl lets only the thread that last set OpenBLAS's limit set it, until a `with` block ends."""
+    with _controller().limit():
+        pass
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """BLAS threads fight each other on a busy machine, and change the last digits of a result."""
     with _lock:
         _limits.append(None if _limits else _controller().limit(limits=1, user_api="blas"))
+        if len(_limits) == 1:
+            _hand_over()
     try:
         yield
     finally:
         with _lock:
             if (first := _limits.pop()) is not None:
                 first.restore_original_limits()
+                _hand_over()
