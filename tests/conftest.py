@@ -1,9 +1,17 @@
 import os
+import random
+import secrets
 import shutil
 
 import pytest
 
 from tests.postgres import Postgres, find_programs
+
+
+@pytest.fixture(autouse=True)
+def repeatable_seeds(request, monkeypatch):
+    """A study with no seed gets the same one on every run of its test."""
+    monkeypatch.setattr(secrets, "randbits", random.Random(request.node.nodeid).getrandbits)
 
 
 @pytest.fixture(scope="session")
