@@ -69,6 +69,15 @@ def grow(study: dialin.Study, people: list[str]) -> None:
     study.add_many({"trial": trial.id, "answer": answer(study.name, trial)} for trial in pending)
 
 
+def write_table(study: dialin.Study, folder: Path) -> str:
+    """The results as a new table, beside an empty study to import them into."""
+    shutil.copy(folder / "number.toml", folder / "empty.toml")
+    answered = [each for each in study.trials if each.state == "answered"]
+    with (folder / "table.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([[*TASTE.space, "y"], *([*t.params.values(), t.answer] for t in answered)])
+    return "table.csv"
+
+
 def timed(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
@@ -118,16 +127,6 @@ class Bench:
             link = f"{self.url}/studies/{name}/dashboard#token={TOKEN}"
             return timed(lambda: (page.goto(link), page.wait_for_selector("#trials table", timeout=0)))
 
-    def table(self) -> str:
-        """The results as a new table, beside an empty study to import them into."""
-        shutil.copy(self.folder / "number.toml", self.folder / "empty.toml")
-        answered = [each for each in self.studies["number"].trials if each.state == "answered"]
-        with (self.folder / "table.csv").open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(
-                [[*TASTE.space, "y"], *([*t.params.values(), t.answer] for t in answered)]
-            )
-        return "table.csv"
-
     def tell_by_command(self) -> float:
         return self.command(f"tell number.toml {self.studies['number'].ask().id} 0.5")
 
@@ -154,7 +153,7 @@ class Bench:
             **{f"plot, {kind}": row(path=f"number/plot?kind={kind}") for kind in kinds},
             "plot, pareto": row(path="outcomes/plot?kind=pareto"),
             "report": row("report people.toml out.html", "people/report"),
-            "import": row(f"import empty.toml {self.table()}"),
+            "import": row(f"import empty.toml {write_table(self.studies['number'], self.folder)}"),
             "suggest": row("suggest table.csv --minimize y"),
             "export": row("export people.toml out.xlsx", "people/export"),
             "dashboard": row(page=partial(self.dashboard, "people")),
