@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import click.core
 import pytest
-import typer.core
 
 import dialin
 from dialin.cli import main
@@ -22,7 +22,7 @@ def _study(cli):
 
 
 def test_windows_does_not_expand_what_was_typed(monkeypatch):
-    monkeypatch.setattr(typer.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
     monkeypatch.setattr(sys, "argv", ["dialin", "ask", "walk.toml", "--person", "*"])
     with pytest.raises(SystemExit, match="0"):
         main()

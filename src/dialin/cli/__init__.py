@@ -1,92 +1,86 @@
 """The `dialin` command. Each command parses, calls `Study` or `Bandit`, and prints.
 
-Commands import what they need when they run, so that `dialin --help` loads no NumPy.
+Only the command that is run is loaded, and it imports what it needs then: `dialin --help` loads no NumPy.
 """
 
 import atexit
 import gc
 import io
 import sys
+from collections import UserDict
 from collections.abc import Sequence
-from typing import Annotated
+from importlib import import_module
+from typing import Any
 
-import typer
+import click
 
-from dialin.cli import (
-    bandits,
-    findings,
-    results,
-    running,
-    serving,
-    spreadsheets,
-    starting,
-    steps,
-    suggesting,
-    user_studies,
-)
+from dialin.cli.signatures import command_of
 from dialin.errors import Error
 
-app = typer.Typer(
-    help="Find the best settings in the fewest tries. Start with `dialin app` or `dialin demo`.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+# Each command's module and function, in the order of --help.
+_COMMANDS = {
+    "app": "starting.app",
+    "demo": "serving.demo",
+    "init": "starting.init",
+    "ask": "steps.ask",
+    "tell": "steps.tell",
+    "best": "results.best",
+    "undo": "steps.undo",
+    "correct": "steps.tell",
+    "add": "steps.add",
+    "prefer": "steps.prefer",
+    "fail": "steps.fail",
+    "skip": "steps.skip",
+    "set-range": "steps.set_range",
+    "forget": "steps.forget",
+    "trials": "results.trials",
+    "pareto": "results.pareto",
+    "threshold": "results.threshold",
+    "importance": "findings.importance",
+    "groups": "findings.groups",
+    "skill": "findings.skill",
+    "predict": "results.predict",
+    "run": "running.run",
+    "suggest": "suggesting.suggest",
+    "import": "spreadsheets.import_",
+    "export": "spreadsheets.export",
+    "report": "results.report",
+    "serve": "serving.serve",
+    "link": "serving.link",
+    "plan": "user_studies.plan",
+    "exclude": "user_studies.exclude",
+    "words": "user_studies.words",
+    "assign": "bandits.assign",
+    "reward": "bandits.reward",
+    "summary": "bandits.summary",
+    "weights": "bandits.weights",
+    "add-counts": "bandits.add_counts",
+    "add-arm": "bandits.add_arm",
+    "retire": "bandits.retire",
+}
+_TAKE_NEGATIVES = ("tell", "correct", "add", "set-range")
+
+
+class _Commands(UserDict[str, Any]):
+    def __getitem__(self, name: str) -> click.Command:
+        module, _, attribute = self.data[name].partition(".")
+        function = getattr(import_module(f"dialin.cli.{module}"), attribute)
+        about = "Change a trial's answer." if name == "correct" else function.__doc__
+        about = f"A/B test: {about}" if module == "bandits" else about
+        return command_of(function, name, about, takes_negatives=name in _TAKE_NEGATIVES)
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Group, commands=_Commands(_COMMANDS), context_settings={"help_option_names": ["-h", "--help"]}
 )
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print("dialin", version("dialin"))
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None: ...
-
-
-# Without this, an answer such as -3.5 would be read as an option.
-_TAKES_NEGATIVES = {"ignore_unknown_options": True}
-
-app.command()(starting.app)
-app.command()(serving.demo)
-app.command()(starting.init)
-app.command()(steps.ask)
-app.command(context_settings=_TAKES_NEGATIVES)(steps.tell)
-app.command()(results.best)
-app.command()(steps.undo)
-app.command("correct", help="Change a trial's answer.", context_settings=_TAKES_NEGATIVES)(steps.tell)
-app.command(context_settings=_TAKES_NEGATIVES)(steps.add)
-app.command()(steps.prefer)
-app.command()(steps.fail)
-app.command()(steps.skip)
-app.command(context_settings=_TAKES_NEGATIVES)(steps.set_range)
-app.command()(steps.forget)
-app.command()(results.trials)
-app.command()(results.pareto)
-app.command()(results.threshold)
-for _finding in findings.COMMANDS:
-    app.command()(_finding)
-app.command()(results.predict)
-app.command()(running.run)
-app.command()(suggesting.suggest)
-app.command("import")(spreadsheets.import_)
-app.command()(spreadsheets.export)
-app.command()(results.report)
-app.command()(serving.serve)
-app.command()(serving.link)
-app.command()(user_studies.plan)
-app.command()(user_studies.exclude)
-app.command()(user_studies.words)
-for _command in bandits.COMMANDS:
-    app.command(help=f"A/B test: {_command.__doc__}")(_command)
+@click.version_option(package_name="dialin", message="dialin %(version)s", help="Print the version.")
+def app() -> None:
+    """Find the best settings in the fewest tries. Start with `dialin app` or `dialin demo`."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -96,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # Windows would give a pipe or a file its old code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        # On Windows, Typer would otherwise expand *, ~ and %NAME% in every argument, quoted or not.
+        # On Windows, Click would otherwise expand *, ~ and %NAME% in every argument, quoted or not.
         app(arguments, prog_name="dialin", windows_expand_args=False)
     except Error as error:
         message = str(error)

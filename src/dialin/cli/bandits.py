@@ -1,15 +1,13 @@
 """The commands of an A/B test."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import dialin
 from dialin.cli.common import File, Json, Storage, open_source, print_json, remark
 from dialin.cli.printing import print_table
+from dialin.cli.signatures import Argument, Option
 from dialin.display import text
 from dialin.errors import Invalid, shown
 
@@ -17,9 +15,9 @@ if TYPE_CHECKING:
     from dialin.bandit import Bandit
     from dialin.web.served import ServedBandit
 
-Visitor = Annotated[str, typer.Argument(metavar="VISITOR", help="The same each time that they come.")]
-Arm = Annotated[str, typer.Argument(metavar="ARM", help="The arm's name.")]
-At = Annotated[str | None, typer.Option(metavar="TIME", help="2027-01-31T09:00Z, or seconds since 1970.")]
+Visitor = Annotated[str, Argument(metavar="VISITOR", help="The same each time that they come.")]
+Arm = Annotated[str, Argument(metavar="ARM", help="The arm's name.")]
+At = Annotated[str | None, Option(metavar="TIME", help="2027-01-31T09:00Z, or seconds since 1970.")]
 
 
 def _open(file: str, storage: str | None) -> "Bandit":
@@ -50,10 +48,8 @@ def assign(
 def reward(
     file: File,
     visitor: Visitor,
-    amount: Annotated[float | None, typer.Argument(metavar="[AMOUNT]", help="For a test of amounts.")] = None,
-    event: Annotated[
-        str | None, typer.Option(metavar="ID", help="An order's number. Each counts once.")
-    ] = None,
+    amount: Annotated[float | None, Argument(metavar="[AMOUNT]", help="For a test of amounts.")] = None,
+    event: Annotated[str | None, Option(metavar="ID", help="An order's number. Each counts once.")] = None,
     at: At = None,
     storage: Storage = None,
     as_json: Json = False,
@@ -69,13 +65,13 @@ def reward(
 def add_counts(
     file: File,
     arm: Arm,
-    exposures: Annotated[int, typer.Option(help="How many visitors saw the arm.")],
-    successes: Annotated[int | None, typer.Option(help="How many of them clicked.")] = None,
+    exposures: Annotated[int, Option(help="How many visitors saw the arm.")],
+    successes: Annotated[int | None, Option(help="How many of them clicked.")] = None,
     amounts: Annotated[
         list[float] | None,
-        typer.Option("--amounts", "--amount", help="What one visitor paid. Repeat for more."),
+        Option("--amounts", "--amount", help="What one visitor paid. Repeat for more."),
     ] = None,
-    key: Annotated[str | None, typer.Option(help="The same key again adds nothing.")] = None,
+    key: Annotated[str | None, Option(help="The same key again adds nothing.")] = None,
     at: At = None,
     storage: Storage = None,
     as_json: Json = False,
@@ -140,6 +136,3 @@ def print_site(served: "ServedBandit", root: str, as_json: bool) -> None:
         remark(f"If the site has a Content-Security-Policy, add to it: {site['policy']}")
     if not site["origins"]:
         remark('No site may use it yet. In the study file, add origins = ["https://your.site"] under [page].')
-
-
-COMMANDS: list[Callable[..., None]] = [assign, reward, summary, weights, add_counts, add_arm, retire]

@@ -5,22 +5,21 @@ import re
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import dialin
+from dialin.cli.signatures import Argument, Option
 from dialin.errors import Invalid
 
 if TYPE_CHECKING:
     from dialin.study import Study
 
-File = Annotated[str, typer.Argument(metavar="FILE", help="A study file, a database or a database URL.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+File = Annotated[str, Argument(metavar="FILE", help="A study file, a database or a database URL.")]
+Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 Storage = Annotated[
-    str | None, typer.Option("--storage", metavar="PATH|URL", help="The database, if not beside the file.")
+    str | None, Option("--storage", metavar="PATH|URL", help="The database, if not beside the file.")
 ]
-Person = Annotated[str | None, typer.Option("--person", metavar="NAME", help="Whose trials these are.")]
+Person = Annotated[str | None, Option("--person", metavar="NAME", help="Whose trials these are.")]
 Fixed = Annotated[
-    list[str] | None, typer.Option("--fixed", metavar="NAME=VALUE", help="Pin a parameter. Repeat for more.")
+    list[str] | None, Option("--fixed", metavar="NAME=VALUE", help="Pin a parameter. Repeat for more.")
 ]
 
 

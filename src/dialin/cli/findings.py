@@ -1,18 +1,16 @@
 """The commands that say what the answers show about parameters and people."""
 
-from collections.abc import Callable
 from typing import Annotated
-
-import typer
 
 from dialin.cli.common import File, Json, Person, Storage, open_study, print_json
 from dialin.cli.printing import print_table
+from dialin.cli.signatures import Option
 from dialin.display import respondents
 
 
 def importance(
     file: File,
-    outcome: Annotated[str | None, typer.Option(help="Which outcome, if not the first.")] = None,
+    outcome: Annotated[str | None, Option(help="Which outcome, if not the first.")] = None,
     person: Person = None,
     storage: Storage = None,
     as_json: Json = False,
@@ -60,6 +58,3 @@ def skill(file: File, person: Person = None, storage: Storage = None, as_json: J
     rows = ([each, found.answers, findings.skill_text(found)] for each, found in skills.items())
     print_table([["Person", "Answers", "Above chance"], *rows])
     print(findings.ABOUT_SKILL)
-
-
-COMMANDS: list[Callable[..., None]] = [importance, groups, skill]

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 import dialin
 from dialin.cli import bandits, printing, typed
 from dialin.cli.common import File, Fixed, Json, Person, Storage, open_source, open_study, print_json
 from dialin.cli.printing import print_table
+from dialin.cli.signatures import Argument, Option
 from dialin.display import estimate_text, text, with_units
 from dialin.errors import Invalid
 
@@ -20,7 +19,7 @@ def best(
     file: File,
     person: Person = None,
     fixed: Fixed = None,
-    css: Annotated[bool, typer.Option("--css", help="Print the settings as CSS variables.")] = False,
+    css: Annotated[bool, Option("--css", help="Print the settings as CSS variables.")] = False,
     storage: Storage = None,
     as_json: Json = False,
 ) -> None:
@@ -39,7 +38,7 @@ def best(
 
 def threshold(
     file: File,
-    along: Annotated[str, typer.Argument(metavar="NAME", help="The parameter to look along.")],
+    along: Annotated[str, Argument(metavar="NAME", help="The parameter to look along.")],
     fixed: Fixed = None,
     person: Person = None,
     storage: Storage = None,
@@ -78,10 +77,8 @@ def print_pareto(study: "Study", person: str | None, as_json: bool) -> None:
 
 def predict(
     file: File,
-    params: Annotated[
-        list[str], typer.Option(metavar="NAME=VALUE", help="The settings, or a JSON list of them.")
-    ],
-    outcome: Annotated[str | None, typer.Option(help="Which outcome, if not the first.")] = None,
+    params: Annotated[list[str], Option(metavar="NAME=VALUE", help="The settings, or a JSON list of them.")],
+    outcome: Annotated[str | None, Option(help="Which outcome, if not the first.")] = None,
     person: Person = None,
     storage: Storage = None,
     as_json: Json = False,
@@ -117,7 +114,7 @@ def trials(file: File, person: Person = None, storage: Storage = None, as_json: 
 
 def report(
     file: File,
-    out: Annotated[Path, typer.Argument(metavar="OUT", help="A name that ends in .html.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="A name that ends in .html.")],
     storage: Storage = None,
 ) -> None:
     """Write a report, as one HTML file."""

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Annotated
 
-import typer
+import click
 
 from dialin.cli.common import File, Json, Storage, open_study, remark
 from dialin.cli.printing import print_ending
 from dialin.cli.results import print_pareto
+from dialin.cli.signatures import Argument, Option
 from dialin.display import estimate_text
 from dialin.errors import Invalid, NotFound
 
@@ -19,16 +20,12 @@ def run(
     file: File,
     command: Annotated[
         list[str],
-        typer.Argument(metavar="-- COMMAND...", help="The program, with {name} for each parameter."),
+        Argument(metavar="-- COMMAND...", help="The program, with {name} for each parameter."),
     ],
-    trials: Annotated[
-        int | None, typer.Option(help="How many in all, with earlier runs'. Default: 50.")
-    ] = None,
-    workers: Annotated[int, typer.Option(help="How many run at once.")] = 1,
-    timeout: Annotated[
-        float | None, typer.Option(help="Seconds after which a trial is ended, and fails.")
-    ] = None,
-    seconds: Annotated[float | None, typer.Option(help="Seconds after which no trial starts.")] = None,
+    trials: Annotated[int | None, Option(help="How many in all, with earlier runs'. Default: 50.")] = None,
+    workers: Annotated[int, Option(help="How many run at once.")] = 1,
+    timeout: Annotated[float | None, Option(help="Seconds after which a trial is ended, and fails.")] = None,
+    seconds: Annotated[float | None, Option(help="Seconds after which no trial starts.")] = None,
     storage: Storage = None,
     as_json: Json = False,
 ) -> None:
@@ -47,7 +44,7 @@ def run(
             reason = Run(study, program, budget, progress=False, on_result=show).finish()
     except KeyboardInterrupt:
         remark("Stopped. Finished trials are kept, and the same command does the rest.")
-        raise typer.Exit(130) from None
+        raise click.exceptions.Exit(130) from None
     finally:
         program.stop()
     if reason:

@@ -6,27 +6,28 @@ import tempfile
 from pathlib import Path
 from typing import Annotated
 
-import typer
+import click
 
 from dialin.cli import bandits
 from dialin.cli.common import Json, Storage, as_argument, print_json, remark
+from dialin.cli.signatures import Argument, Option
 from dialin.errors import Invalid, whole
 
 Port = Annotated[
     int | None,
-    typer.Option("--port", metavar="N", help="By default 8000; without --url, any if that is taken."),
+    Option("--port", metavar="N", help="By default 8000; without --url, any if that is taken."),
 ]
-Host = Annotated[str, typer.Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other machines in.")]
+Host = Annotated[str, Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other machines in.")]
 Url = Annotated[
-    str | None, typer.Option("--url", metavar="URL", help="The address that people use, behind a proxy.")
+    str | None, Option("--url", metavar="URL", help="The address that people use, behind a proxy.")
 ]
 
 
 def serve(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Study files, or databases.")],
+    files: Annotated[list[str], Argument(metavar="FILE...", help="Study files, or databases.")],
     port: Port = None,
     host: Host = "127.0.0.1",
-    workers: Annotated[int, typer.Option("--workers", metavar="N", help="Processes that answer.")] = 1,
+    workers: Annotated[int, Option("--workers", metavar="N", help="Processes that answer.")] = 1,
     storage: Storage = None,
     url: Url = None,
 ) -> None:
@@ -53,13 +54,13 @@ def _matching(patterns: list[str]) -> list[str]:
 
 
 def link(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A study file, or a database.")],
+    file: Annotated[str, Argument(metavar="FILE", help="A study file, or a database.")],
     person: Annotated[
-        str | None, typer.Option("--person", metavar="NAME", help="A link for this person alone.")
+        str | None, Option("--person", metavar="NAME", help="A link for this person alone.")
     ] = None,
-    owner: Annotated[bool, typer.Option("--owner", help="The dashboard's link, for you alone.")] = False,
+    owner: Annotated[bool, Option("--owner", help="The dashboard's link, for you alone.")] = False,
     url: Annotated[
-        str, typer.Option("--url", metavar="URL", help="The server's address.")
+        str, Option("--url", metavar="URL", help="The server's address.")
     ] = "http://127.0.0.1:8000",
     storage: Storage = None,
     as_json: Json = False,
@@ -93,20 +94,22 @@ def link(
 def demo(
     name: Annotated[
         str,
-        typer.Argument(metavar="[NAME]", help="smoke, poster, colour, photo, spring, match, keypad or ads."),
+        Argument(
+            metavar="[NAME]", help="smoke (the default), poster, colour, photo, spring, match, keypad or ads."
+        ),
     ] = "smoke",
     port: Port = None,
     host: Host = "127.0.0.1",
     storage: Annotated[
-        str | None, typer.Option("--storage", metavar="PATH|URL", help="By default in your own app folder.")
+        str | None, Option("--storage", metavar="PATH|URL", help="By default in your own app folder.")
     ] = None,
     picture: Annotated[
-        Path | None, typer.Option("--picture", metavar="FILE", help="Your own picture, for photo.")
+        Path | None, Option("--picture", metavar="FILE", help="Your own picture, for photo.")
     ] = None,
     copy: Annotated[
-        Path | None, typer.Option("--copy", metavar="FOLDER", help="Copy the demo's files, to make it yours.")
+        Path | None, Option("--copy", metavar="FOLDER", help="Copy the demo's files, to make it yours.")
     ] = None,
-    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+    browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
 ) -> None:
     """Try a ready study in the browser."""
     from contextlib import nullcontext
@@ -122,7 +125,7 @@ def demo(
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         file = demos.copy(name, Path(folder), picture)
         if storage is None and file.stem != "ads":  # simulated visitors are not worth keeping
-            (kept := Path(typer.get_app_dir("dialin"), "demos")).mkdir(parents=True, exist_ok=True)
+            (kept := Path(click.get_app_dir("dialin"), "demos")).mkdir(parents=True, exist_ok=True)
             storage = str(kept / f"{demos.study_name(name, picture)}.db")
         served = from_file(file, storage)
         server = Server([served], host, port)

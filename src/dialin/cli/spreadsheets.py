@@ -4,24 +4,23 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from dialin.cli import user_studies
 from dialin.cli.common import File, Json, Storage, open_source, open_study, print_json
+from dialin.cli.signatures import Argument, Option
 from dialin.cli.table_options import Decimal, Encoding, Ignore, Sheet
 
-Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV or .xlsx file.")]
+Table = Annotated[Path, Argument(metavar="TABLE", help="A CSV or .xlsx file.")]
 
 
 def import_(
     file: File,
     table: Table,
-    answer: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of answers.")] = None,
+    answer: Annotated[str | None, Option(metavar="COLUMN", help="The column of answers.")] = None,
     ignore: Ignore = None,
-    person: Annotated[str | None, typer.Option(metavar="NAME", help="For rows that name nobody.")] = None,
+    person: Annotated[str | None, Option(metavar="NAME", help="For rows that name nobody.")] = None,
     edited: Annotated[
         bool | None,
-        typer.Option("--edited/--new", help="An earlier table with corrections, or new trials; if unclear."),
+        Option("--edited/--new", help="An earlier table with corrections, or new trials; if unclear."),
     ] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
@@ -49,10 +48,10 @@ def import_(
 
 def export(
     file: File,
-    out: Annotated[str, typer.Argument(metavar="OUT", help="A .csv, .tsv or .xlsx file, or - to print CSV.")],
-    force: Annotated[bool, typer.Option("--force", help="Replace OUT, whatever it holds.")] = False,
+    out: Annotated[str, Argument(metavar="OUT", help="A .csv, .tsv or .xlsx file, or - to print CSV.")],
+    force: Annotated[bool, Option("--force", help="Replace OUT, whatever it holds.")] = False,
     table: Annotated[
-        str | None, typer.Option("--table", metavar="NAME", help="A tidy table: trials, people or codebook.")
+        str | None, Option("--table", metavar="NAME", help="A tidy table: trials, people or codebook.")
     ] = None,
     storage: Storage = None,
 ) -> None:

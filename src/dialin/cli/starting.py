@@ -5,20 +5,21 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
-import typer
+import click
 
 from dialin.cli import table_options as options
 from dialin.cli.common import as_argument
+from dialin.cli.signatures import Argument, Option
 from dialin.errors import Invalid
 from dialin.files import write_file
 
 
 def init(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A name that ends in .toml.")],
+    context: click.Context,
+    file: Annotated[Path, Argument(metavar="FILE", help="A name that ends in .toml.")],
     source: Annotated[
         Path | None,
-        typer.Option("--from", metavar="SOURCE", help="A table, or a .css, .html, .js or .frag preview."),
+        Option("--from", metavar="SOURCE", help="A table, or a .css, .html, .js or .frag preview."),
     ] = None,
     maximize: options.Maximize = None,
     minimize: options.Minimize = None,
@@ -73,14 +74,16 @@ def init(
 
 
 def app(
-    folder: Annotated[Path, typer.Argument(metavar="[FOLDER]", help="Where the studies are kept.")] = Path(),
+    folder: Annotated[
+        Path, Argument(metavar="[FOLDER]", help="Where the studies are kept; by default, here.")
+    ] = Path(),
     port: Annotated[
-        int | None, typer.Option("--port", metavar="N", help="By default 8000, or any if that is taken.")
+        int | None, Option("--port", metavar="N", help="By default 8000, or any if that is taken.")
     ] = None,
     host: Annotated[
-        str, typer.Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
+        str, Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",
-    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+    browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
 ) -> None:
     """Open the workbench: begin and run studies in your browser."""
     os.environ.setdefault("MPLBACKEND", "agg")  # previews draw in threads, where no window can open

@@ -4,29 +4,30 @@ import inspect
 from collections.abc import Callable
 from typing import Annotated, Any
 
-import typer
+import click
 
 from dialin.cli import typed
 from dialin.cli.common import File, Fixed, Json, Person, Storage, open_study, print_json
 from dialin.cli.printing import print_ending, print_question
+from dialin.cli.signatures import Argument, Option
 from dialin.details import DETAILS
 from dialin.display import text, with_units
 from dialin.errors import Invalid
 
-Id = Annotated[int, typer.Argument(metavar="ID", help="The trial's number.")]
+Id = Annotated[int, Argument(metavar="ID", help="The trial's number.")]
 Answer = Annotated[
     list[str],
-    typer.Argument(metavar="ANSWER", help="Such as: -3.5 | time=12 error=3 | yes | B | tie | B A C | 2 0 1"),
+    Argument(metavar="ANSWER...", help="Such as: -3.5 | time=12 error=3 | yes | B | tie | B A C | 2 0 1"),
 ]
 Feedback = Annotated[
     str | None,
-    typer.Option(metavar="KIND", help="Another kind this once: yes-no, rating:0:10, best-of:4, ..."),
+    Option(metavar="KIND", help="Another kind this once: yes-no, rating:0:10, best-of:4, ..."),
 ]
-Block = Annotated[str | None, typer.Option(metavar="NAME", help="A day or batch with a baseline of its own.")]
+Block = Annotated[str | None, Option(metavar="NAME", help="A day or batch with a baseline of its own.")]
 Params = Annotated[
-    list[str] | None, typer.Option(metavar="NAME=VALUE", help="The settings really used. Repeat for more.")
+    list[str] | None, Option(metavar="NAME=VALUE", help="The settings really used. Repeat for more.")
 ]
-Reason = Annotated[str | None, typer.Option(help=DETAILS["reason"].about)]
+Reason = Annotated[str | None, Option(help=DETAILS["reason"].about)]
 
 
 def _with_details(command: Callable[..., None]) -> Callable[..., None]:
@@ -34,7 +35,7 @@ def _with_details(command: Callable[..., None]) -> Callable[..., None]:
     *own, _ = (signature := inspect.signature(command)).parameters.values()
     for name, each in DETAILS.items():
         flags, by_name = [f"--{name}", *["--tag"] * (name == "tags")], "object" in each.types
-        option = typer.Option(*flags, help=each.about, metavar="[NAME=]VALUE" if by_name else "VALUE")
+        option = Option(*flags, help=each.about, metavar="[NAME=]VALUE" if by_name else "VALUE")
         annotation = Annotated[list[str] | None, option]
         own.append(
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
@@ -45,9 +46,9 @@ def _with_details(command: Callable[..., None]) -> Callable[..., None]:
 
 def ask(
     file: File,
-    n: Annotated[int | None, typer.Option("-n", help="This many new trials, to run side by side.")] = None,
+    n: Annotated[int | None, Option("-n", help="This many new trials, to run side by side.")] = None,
     same: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="With -n: the batch shares one value of this.")
+        list[str] | None, Option(metavar="NAME", help="With -n: the batch shares one value of this.")
     ] = None,
     person: Person = None,
     fixed: Fixed = None,
@@ -65,12 +66,12 @@ def ask(
 
 @_with_details
 def tell(
-    context: typer.Context,
+    context: click.Context,
     file: File,
     trial_id: Id,
     answer: Answer,
     params: Params = None,
-    person: Annotated[str | None, typer.Option(metavar="NAME", help="Refuse another person's trial.")] = None,
+    person: Annotated[str | None, Option(metavar="NAME", help="Refuse another person's trial.")] = None,
     storage: Storage = None,
     as_json: Json = False,
     **details: Any,
@@ -89,9 +90,9 @@ def tell(
 @_with_details
 def add(
     file: File,
-    answer: Annotated[list[str], typer.Argument(metavar="ANSWER", help="As for tell, or the word failed.")],
-    params: Annotated[list[str], typer.Option(metavar="NAME=VALUE", help="The settings. Repeat for more.")],
-    key: Annotated[str | None, typer.Option(help="The same key again adds nothing.")] = None,
+    answer: Annotated[list[str], Argument(metavar="ANSWER...", help="As for tell, or the word failed.")],
+    params: Annotated[list[str], Option(metavar="NAME=VALUE", help="The settings. Repeat for more.")],
+    key: Annotated[str | None, Option(help="The same key again adds nothing.")] = None,
     person: Person = None,
     feedback: Feedback = None,
     block: Block = None,
@@ -118,7 +119,7 @@ def add(
 
 def prefer(
     file: File,
-    params: Annotated[list[str], typer.Option(metavar="NAME=VALUE", help="The settings. Repeat for more.")],
+    params: Annotated[list[str], Option(metavar="NAME=VALUE", help="The settings. Repeat for more.")],
     person: Person = None,
     storage: Storage = None,
     as_json: Json = False,

@@ -5,13 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+import click
 
 from dialin import display
 from dialin.cli import table_options as options
 from dialin.cli import typed
 from dialin.cli.common import Fixed, Json, print_json, remark
 from dialin.cli.printing import print_table
+from dialin.cli.signatures import Argument, Option
 from dialin.errors import Conflict, Exhausted, Invalid, NotFound
 
 if TYPE_CHECKING:
@@ -21,13 +22,13 @@ if TYPE_CHECKING:
 
 
 def suggest(
-    context: typer.Context,
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV or .xlsx file, or a study file.")],
+    context: click.Context,
+    table: Annotated[Path, Argument(metavar="TABLE", help="A CSV or .xlsx file, or a study file.")],
     maximize: options.Maximize = None,
     minimize: options.Minimize = None,
     target: options.Target = None,
     track: options.Track = None,
-    n: Annotated[int, typer.Option("-n", help="How many rows to suggest.")] = 1,
+    n: Annotated[int, Option("-n", help="How many rows to suggest.")] = 1,
     ignore: options.Ignore = None,
     setting: options.Setting = None,
     constraint: options.Constraint = None,
@@ -37,13 +38,13 @@ def suggest(
     values: options.Values = None,
     fixed: Fixed = None,
     same: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="The rows share one value of it.")
+        list[str] | None, Option(metavar="COLUMN", help="The rows share one value of it.")
     ] = None,
     mixture: options.Mixture = True,
     choose: options.Choose = None,
     seed: options.Seed = 0,
-    out: Annotated[Path | None, typer.Option(help="Also write the rows to a new .csv or .xlsx file.")] = None,
-    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an .html report.")] = None,
+    out: Annotated[Path | None, Option(help="Also write the rows to a new .csv or .xlsx file.")] = None,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Also write an .html report.")] = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     decimal: options.Decimal = None,

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from dialin.cli import typed
+from dialin.cli.signatures import Option
 from dialin.errors import Invalid, shown
 
 if TYPE_CHECKING:
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def _many(name: str, metavar: str, about: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=about)
+    return Option(name, metavar=metavar, help=about)
 
 
 Words = list[str] | None
@@ -29,12 +28,12 @@ Ranges = Annotated[Words, _many("--range", "COLUMN=LOW:HIGH", "In place of the r
 Steps = Annotated[Words, _many("--step", "COLUMN=SIZE", "In place of the step seen.")]
 Category = Annotated[Words, _many("--category", "COLUMN", "Its numbers are names.")]
 Values = Annotated[Words, _many("--values", "COLUMN=A,B", "Values to try beside those seen.")]
-Mixture = Annotated[bool, typer.Option(help="Keep a sum that is the same in every row.")]
-Choose = Annotated[bool | None, typer.Option(help="Pick among the table's own rows that have no result.")]
-Seed = Annotated[int, typer.Option(help="Another seed gives other rows.")]
-Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="Which sheet of a workbook.")]
-Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="A CSV file's, if it is not UTF-8.")]
-Decimal = Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark, where 1,234 is unclear.")]
+Mixture = Annotated[bool, Option(help="Keep a sum that is the same in every row.")]
+Choose = Annotated[bool | None, Option(help="Pick among the table's own rows that have no result.")]
+Seed = Annotated[int, Option(help="Another seed gives other rows.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="Which sheet of a workbook.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="A CSV file's, if it is not UTF-8.")]
+Decimal = Annotated[str | None, Option(metavar=".|,", help="The decimal mark, where 1,234 is unclear.")]
 
 _NAMES = "maximize minimize target track ignore setting constraint ranges steps category values"
 _NAMES += " sheet encoding decimal"

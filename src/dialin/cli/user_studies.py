@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+import click
 
 from dialin.cli.common import File, Json, Storage, open_study, print_json, remark
 from dialin.cli.printing import print_table
+from dialin.cli.signatures import Argument, Option
 from dialin.errors import Invalid, one_of
 
 if TYPE_CHECKING:
@@ -17,13 +18,13 @@ if TYPE_CHECKING:
 
 def plan(
     file: File,
-    questions: Annotated[int | None, typer.Option(metavar="N", help="The longest study to try.")] = None,
-    people: Annotated[int, typer.Option(metavar="N", help="Simulated people in each group.")] = 8,
-    groups: Annotated[int, typer.Option(metavar="N", help="Groups, each around a taste of its own.")] = 4,
-    spread: Annotated[float, typer.Option(help="How far favourites differ, as a share of each range.")] = 0.1,
-    noise: Annotated[float, typer.Option(help="How unsure an impression is, in typical regrets.")] = 0.1,
-    condition: Annotated[str | None, typer.Option(metavar="NAME", help="Ask as this condition does.")] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Of the simulated people.")] = 0,
+    questions: Annotated[int | None, Option(metavar="N", help="The longest study to try.")] = None,
+    people: Annotated[int, Option(metavar="N", help="Simulated people in each group.")] = 8,
+    groups: Annotated[int, Option(metavar="N", help="Groups, each around a taste of its own.")] = 4,
+    spread: Annotated[float, Option(help="How far favourites differ, as a share of each range.")] = 0.1,
+    noise: Annotated[float, Option(help="How unsure an impression is, in typical regrets.")] = 0.1,
+    condition: Annotated[str | None, Option(metavar="NAME", help="Ask as this condition does.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Of the simulated people.")] = 0,
     storage: Storage = None,
     as_json: Json = False,
 ) -> None:
@@ -39,7 +40,7 @@ def plan(
     checking.check(study, protocol)
     options = condition and protocol.conditions[one_of("--condition", condition, protocol.conditions)]
     assumed = planning.Assumptions(people, groups, spread, noise, seed)
-    with typer.progressbar(length=people * groups, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+    with click.progressbar(length=people * groups, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
         lines = planning.plan(
             study, planning.lengths(protocol, questions), assumed, options, lambda: bar.update(1)
         )
@@ -70,11 +71,9 @@ def plan(
 
 def exclude(
     file: File,
-    person: Annotated[str, typer.Argument(metavar="PERSON", help="Who.")],
-    reason: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Why, for the tables and the report.")
-    ] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Include them again.")] = False,
+    person: Annotated[str, Argument(metavar="PERSON", help="Who.")],
+    reason: Annotated[str | None, Option(metavar="TEXT", help="Why, for the tables and the report.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Include them again.")] = False,
     storage: Storage = None,
 ) -> None:
     """Leave a person out of the analysis and of others' models. Nothing is erased."""
