@@ -261,7 +261,7 @@ def test_a_study_in_memory_loads_nothing_heavy():
     script = """
 import sys, dialin
 dialin.minimize(lambda x: x * x, {"x": (-1, 1)}, trials=7).best()
-heavy = "sqlalchemy pydantic fastapi matplotlib scipy.stats scipy.optimize pandas sklearn rich torch"
+heavy = "psycopg pydantic fastapi matplotlib scipy.stats scipy.optimize pandas sklearn rich torch"
 print([name for name in heavy.split() if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -26,13 +26,7 @@ from typing import Any
 import dialin
 
 BATCH = 3
-_PRELOADED = [
-    "dialin.study",
-    "dialin.bandit.sql_book",
-    "dialin.storage.sql_log",
-    "sqlalchemy.dialects.sqlite",
-]
-_PRELOADED += ["sqlalchemy.dialects.postgresql", "psycopg"]
+_PRELOADED = ["dialin.study.engine", "dialin.bandit.sql_book", "dialin.storage.sql_log", "psycopg"]
 
 
 def connect(storage: str, name: str) -> tuple[dialin.Study, dialin.Bandit]:

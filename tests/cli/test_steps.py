@@ -153,7 +153,7 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in loaded
-    assert not loaded & {"numpy", "scipy", "sqlalchemy", "pydantic", "fastapi", "matplotlib"}
+    assert not loaded & {"numpy", "scipy", "sqlite3", "pydantic", "fastapi", "matplotlib"}
 
 
 def test_best_prints_units(cli):

@@ -39,9 +39,9 @@ def path(tmp_path):
     return tmp_path / "walk.db"
 
 
-def test_memory_needs_no_sqlalchemy():
+def test_memory_needs_no_driver():
     code = "import sys, dialin.storage as s; s.open_log(None, s.default_name('a.db')); print(*sys.modules)"
-    assert "sqlalchemy" not in run_python(code).split()
+    assert not {"sqlite3", "psycopg"} & {*run_python(code).split()}
 
 
 def test_default_names():
@@ -252,6 +252,7 @@ def test_no_error_shows_the_password(postgres):
 
 def test_a_missing_driver_names_its_extra(postgres, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
+    monkeypatch.delitem(sys.modules, "dialin.storage.pool", raising=False)
     with pytest.raises(StorageError, match=r"\.\[postgres\]"):
         open_log(postgres.url(), "walk")
 
@@ -282,8 +283,8 @@ def test_commits_are_synced_and_leave_nothing_in_the_session(postgres_url):
     for text in "abcdefgh":
         append(log, text)
     with open_database(url, create=False).writing("walk") as connection:
-        assert connection.exec_driver_sql("SHOW synchronous_commit").scalar() == "on"
-        assert connection.exec_driver_sql("SELECT count(*) FROM pg_prepared_statements").scalar() == 0
+        assert connection.value("SHOW synchronous_commit") == "on"
+        assert connection.value("SELECT count(*) FROM pg_prepared_statements") == 0
 
 
 def test_a_postgres_user_who_may_not_write_is_told_so(postgres_url):

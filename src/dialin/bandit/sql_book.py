@@ -4,57 +4,45 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 
-from sqlalchemy import BigInteger, Column, Connection, Double, Index, MetaData, Table, Text, bindparam, select
-
 from dialin.bandit.book import Assignment, Book
 from dialin.bandit.tally import Tally
 from dialin.errors import StorageError
 from dialin.storage import Storage
+from dialin.storage.connection import Connection
 from dialin.storage.database import SCHEMA_LOCK, claim, is_claimed, open_database
 
 PAGE = 5000  # rows read at a time
 
 # Users have stored these tables: change them only with the database's format.
-metadata = MetaData()
-tallies = Table(
-    "dialin_tallies",
-    metadata,
-    Column("name", Text, primary_key=True),
-    Column("revision", BigInteger, nullable=False),
-    Column("body", Text, nullable=False),
-)
-assignments = Table(
-    "dialin_assignments",
-    metadata,
-    Column("name", Text, primary_key=True),
-    Column("number", BigInteger, nullable=False),
-    Column("visitor", Text, primary_key=True),
-    Column("arm", Text, nullable=False),
-    Column("probability", Double, nullable=False),
-    Column("at", Double, nullable=False),
-    Column("reward", Double, nullable=False),
-    Column("rewarded_at", Double),
-    Index("dialin_assignments_in_order", "name", "number", unique=True),
-)
-receipts = Table(
-    "dialin_receipts",
-    metadata,
-    Column("name", Text, primary_key=True),
-    Column("visitor", Text, primary_key=True),
-    Column("event", Text, primary_key=True),
-    Column("amount", Double, nullable=False),
-)
+_TABLES = {
+    "dialin_tallies": [
+        "CREATE TABLE dialin_tallies ("
+        "name TEXT NOT NULL, revision BIGINT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (name))"
+    ],
+    "dialin_assignments": [
+        "CREATE TABLE dialin_assignments ("
+        "name TEXT NOT NULL, number BIGINT NOT NULL, visitor TEXT NOT NULL, arm TEXT NOT NULL, "
+        "probability DOUBLE PRECISION NOT NULL, at DOUBLE PRECISION NOT NULL, "
+        "reward DOUBLE PRECISION NOT NULL, rewarded_at DOUBLE PRECISION, PRIMARY KEY (name, visitor))",
+        "CREATE UNIQUE INDEX dialin_assignments_in_order ON dialin_assignments (name, number)",
+    ],
+    "dialin_receipts": [
+        "CREATE TABLE dialin_receipts ("
+        "name TEXT NOT NULL, visitor TEXT NOT NULL, event TEXT NOT NULL, amount DOUBLE PRECISION NOT NULL, "
+        "PRIMARY KEY (name, visitor, event))"
+    ],
+}
 
 _FIELDS = [field.name for field in fields(Assignment)]
-_OURS = assignments.c.name == bindparam("test")
-_ROWS = select(*(assignments.c[name] for name in _FIELDS)).where(_OURS)
-_LOOK_UP = _ROWS.where(assignments.c.visitor.in_(bindparam("visitors", expanding=True)))
-_PAGE = _ROWS.where(assignments.c.number >= bindparam("start")).order_by(assignments.c.number).limit(PAGE)
-_UPDATE = assignments.update().where(_OURS, assignments.c.visitor == bindparam("who"))
-_NEWER = select(tallies.c.body).where(
-    tallies.c.name == bindparam("test"), tallies.c.revision != bindparam("n")
-)
-_SAVE = tallies.update().where(tallies.c.name == bindparam("test"))
+_ROWS = f"SELECT {', '.join(_FIELDS)} FROM dialin_assignments WHERE name = ?"
+_PAGE = f"{_ROWS} AND number >= ? ORDER BY number LIMIT {PAGE}"
+_ASSIGN = f"INSERT INTO dialin_assignments (name, {', '.join(_FIELDS)}) VALUES (?{', ?' * len(_FIELDS)})"
+_REWARD = "UPDATE dialin_assignments SET reward = ?, rewarded_at = ? WHERE name = ? AND visitor = ?"
+_PAID = "SELECT amount FROM dialin_receipts WHERE name = ? AND visitor = ? AND event = ?"
+_PAY = "INSERT INTO dialin_receipts (name, visitor, event, amount) VALUES (?, ?, ?, ?)"
+_BEGIN = "INSERT INTO dialin_tallies (name, revision, body) VALUES (?, ?, ?)"
+_NEWER = "SELECT body FROM dialin_tallies WHERE name = ? AND revision != ?"
+_SAVE = "UPDATE dialin_tallies SET revision = ?, body = ? WHERE name = ?"
 
 
 class SqlBook(Book):
@@ -69,18 +57,17 @@ class SqlBook(Book):
             stored = self._stored(connection) if is_claimed(connection, name, "bandit") else None
         if stored is None and new is not None:
             with self._database.writing(SCHEMA_LOCK) as connection:
-                metadata.create_all(connection)
+                connection.create(_TABLES)
             with self._database.writing(name) as connection:
                 claim(connection, name, "bandit")
                 if (stored := self._stored(connection)) is None:  # another process may have been first
-                    row = {"name": name, "revision": new.revision, "body": new.to_json()}
-                    connection.execute(tallies.insert(), row)
+                    connection.run(_BEGIN, name, new.revision, new.to_json())
         if (tally := stored or new) is None:
             raise StorageError(f"{self._database.title} has lost the A/B test {name!r}.")
         super().__init__(tally)
 
     def _stored(self, connection: Connection, unless_revision: int = -1) -> Tally | None:
-        body = connection.scalar(_NEWER, {"test": self._name, "n": unless_revision})
+        body = connection.value(_NEWER, self._name, unless_revision)
         return None if body is None else Tally.from_json(body)
 
     def _catch_up(self, connection: Connection) -> None:
@@ -117,26 +104,20 @@ class SqlBook(Book):
 
     def _save(self, connection: Connection, known: int) -> None:
         name, changed = self._name, self._assignments.values()
-        added = [{"name": name, **{f: getattr(a, f) for f in _FIELDS}} for a in changed if a.number >= known]
-        rewarded = [
-            {"test": name, "who": a.visitor, "reward": a.reward, "rewarded_at": a.rewarded_at}
-            for a in changed
-            if a.number < known
-        ]
-        paid = [{"name": name, "visitor": v, "event": e, "amount": a} for (v, e), a in self._receipts.items()]
-        for statement, rows in (assignments.insert(), added), (_UPDATE, rewarded), (receipts.insert(), paid):
-            if rows:
-                connection.execute(statement, rows)
-        connection.execute(
-            _SAVE, {"test": name, "revision": self.tally.revision, "body": self.tally.to_json()}
-        )
+        added = [(name, *(getattr(a, f) for f in _FIELDS)) for a in changed if a.number >= known]
+        rewarded = [(a.reward, a.rewarded_at, name, a.visitor) for a in changed if a.number < known]
+        connection.run_each(_ASSIGN, added)
+        connection.run_each(_REWARD, rewarded)
+        connection.run_each(_PAY, [(name, *key, amount) for key, amount in self._receipts.items()])
+        connection.run(_SAVE, self.tally.revision, self.tally.to_json(), name)
 
     def _look_up(self, visitors: list[str]) -> None:
         assert self._connection is not None
         for start in range(0, len(visitors), PAGE):
             self._found |= dict.fromkeys(some := visitors[start : start + PAGE])
-            rows = self._connection.execute(_LOOK_UP, {"test": self._name, "visitors": some})
-            self._found |= {row.visitor: Assignment(*row) for row in rows}
+            query = f"{_ROWS} AND visitor IN ({', '.join('?' * len(some))})"
+            found = (Assignment(*row) for row in self._connection.rows(query, self._name, *some))
+            self._found |= {each.visitor: each for each in found}
 
     def assignment(self, visitor: str) -> Assignment | None:
         if visitor not in self._found:
@@ -145,9 +126,8 @@ class SqlBook(Book):
 
     def receipt(self, visitor: str, event: str) -> float | None:
         assert self._connection is not None
-        stored = select(receipts.c.amount).filter_by(name=self._name, visitor=visitor, event=event)
         amount = super().receipt(visitor, event)
-        return self._connection.scalar(stored) if amount is None else amount
+        return self._connection.value(_PAID, self._name, visitor, event) if amount is None else amount
 
     def assignments(self) -> Iterator[Assignment]:
         """A page at a time, so that a long export does not hold up the visitors."""
@@ -155,5 +135,5 @@ class SqlBook(Book):
             count = self.tally.visitors
         for start in range(0, count, PAGE):
             with self._database.reading() as connection:
-                rows = connection.execute(_PAGE, {"test": self._name, "start": start}).all()
+                rows = connection.rows(_PAGE, self._name, start)
             yield from (Assignment(*row) for row in rows)

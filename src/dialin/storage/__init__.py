@@ -1,6 +1,6 @@
 """Where studies and bandits are kept: in memory, in a SQLite file or in PostgreSQL.
 
-SQLAlchemy is loaded only once a database is opened.
+A database's driver is loaded only once one is opened.
 """
 
 from dialin.errors import label

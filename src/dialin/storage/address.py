@@ -35,4 +35,4 @@ def locate(storage: Storage) -> Path | str:
         raise Invalid("storage: give a PostgreSQL URL as text that starts with postgresql://, not as a path.")
     if text.count("@") > 1:
         raise Invalid("storage: in a URL, write an @ that is part of a name or password as %40.")
-    return f"postgresql+psycopg://{url[2]}"
+    return f"postgresql://{url[2]}"

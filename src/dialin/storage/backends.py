@@ -1,18 +1,17 @@
 """What differs between SQLite and PostgreSQL: how to connect, lock, commit and erase."""
 
-import os
 import sqlite3
 import threading
 import time
 import weakref
 import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import ClassVar
 
-from sqlalchemy import Connection, Engine, NullPool, create_engine, make_url
-from sqlalchemy.exc import ArgumentError, OperationalError
-
 from dialin.errors import Invalid, NotFound, StorageError
+from dialin.storage.connection import Connection, Dialect
 
 PATIENCE = 60  # seconds to wait for another writer
 
@@ -34,7 +33,7 @@ _POSTGRES_ADVICE = {  # by SQLSTATE
 }
 
 
-def _code(error: BaseException | None) -> int:
+def _code(error: Exception) -> int:
     """SQLite's primary result code, which is the low byte of the extended one."""
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
@@ -42,6 +41,10 @@ def _code(error: BaseException | None) -> int:
 class SQLite:
     """Keeps the rollback journal, so that the file alone is whole, and is open only during a transaction."""
 
+    dialect = Dialect(
+        "?", "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'", {}
+    )
+    error = sqlite3.Error
     shared_with_other_programs = False
     scrub_by_hand = "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"
     # Closing a file drops the process's POSIX locks on it, so no thread may open one that is being made.
@@ -59,12 +62,6 @@ class SQLite:
                 raise StorageError(f"Cannot use {path}. {_SQLITE_ADVICE[sqlite3.SQLITE_NOTADB]}")
         except OSError as error:
             raise StorageError(f"Cannot use {path}: {error.strerror}. Choose another place.") from None
-        self._engine = create_engine(
-            "sqlite://",
-            creator=lambda: sqlite3.connect(path, timeout=0.1),
-            poolclass=NullPool,
-            isolation_level="AUTOCOMMIT",
-        )
 
     def _make_file(self, create: bool) -> None:
         if not create:
@@ -74,13 +71,18 @@ class SQLite:
         # It will hold people's answers, and the secret that signs tokens. Its journal gets the same mode.
         self.path.touch(0o600)
 
-    def connect(self) -> Connection:
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
         if not self.path.exists():
             raise StorageError(f"{self.path} has been moved or deleted. Put it back to go on.")
-        return self._engine.connect()
+        with closing(sqlite3.connect(self.path, timeout=0.1, isolation_level=None)) as raw:
+            try:
+                yield Connection(raw, self.dialect)
+            finally:
+                raw.rollback()  # closing alone would keep the lock while a traceback holds a cursor
 
     def begin_reading(self, connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN")
+        connection.run("BEGIN")
         self._patiently(connection, "PRAGMA schema_version")  # takes the shared lock
 
     def begin_writing(self, connection: Connection, name: str) -> None:
@@ -96,12 +98,12 @@ class SQLite:
         self._patiently(connection, "VACUUM")
         # If another tool chose WAL mode, the old pages are still in the file and in its log.
         deadline = time.monotonic() + PATIENCE
-        while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+        while connection.value("PRAGMA wal_checkpoint(TRUNCATE)"):
             if time.monotonic() > deadline:
                 raise StorageError(f"Another program is reading {self.path}. Close it.")
             time.sleep(0.05)
 
-    def explain(self, error: BaseException | None) -> str:
+    def explain(self, error: Exception) -> str:
         return f"Cannot use {self.path}: {error}. {_SQLITE_ADVICE.get(_code(error), '')}".strip()
 
     @staticmethod
@@ -110,14 +112,20 @@ class SQLite:
         deadline = time.monotonic() + PATIENCE
         while True:
             try:
-                connection.exec_driver_sql(statement).close()
+                connection.run(statement)
                 return
-            except OperationalError as error:
-                if _code(error.orig) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
 
 
 class PostgreSQL:
+    dialect = Dialect(
+        "%s",
+        "SELECT relname FROM pg_class WHERE relkind IN ('r', 'p') AND pg_table_is_visible(oid)",
+        # PostgreSQL would copy samples of the events to its catalogue, where no query needs them.
+        {"dialin_events": "ALTER TABLE dialin_events ALTER body SET STATISTICS 0"},
+    )
     shared_with_other_programs = True
     scrub_by_hand = "VACUUM (FULL, ANALYZE) dialin_events"
     _in_use: ClassVar["weakref.WeakValueDictionary[str, PostgreSQL]"] = weakref.WeakValueDictionary()
@@ -129,40 +137,25 @@ class PostgreSQL:
 
     def __init__(self, address: str) -> None:
         try:
-            url = make_url(address)
-        except (ArgumentError, ValueError):
-            raise Invalid("storage must look like postgresql://user:password@host:5432/database.") from None
-        self.title = url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
-        defaults = {"connect_timeout": "10", "keepalives_idle": "30", "client_encoding": "utf8"}
-        try:
-            self._engine = create_engine(
-                url.set(query={**defaults, **url.query}),
-                isolation_level="AUTOCOMMIT",
-                pool_pre_ping=True,  # replaces the connections that a restart of the server broke
-                pool_size=4,
-                max_overflow=-1,
-                # A pooler such as PgBouncer may give each transaction another session.
-                connect_args={"prepare_threshold": None},
-            )
+            from dialin.storage.pool import Pool
         except ImportError:
             raise StorageError(
                 'PostgreSQL needs psycopg. In your clone of dialin, run: pip install ".[postgres]"'
             ) from None
-        self._process = os.getpid()
-        weakref.finalize(self, _release, self._engine, self._process)
+        self._pool = Pool(address)
+        self.title, self.error = self._pool.title, self._pool.error
 
-    def connect(self) -> Connection:
-        if self._process != os.getpid():
-            _release(self._engine, self._process)
-            self._process = os.getpid()
-        return self._engine.connect()
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        with self._pool.connection() as raw:
+            yield Connection(raw, self.dialect)
 
     def begin_reading(self, connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        connection.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def begin_writing(self, connection: Connection, name: str) -> None:
         # One writer for each name, so positions are committed in order. A writer that froze is cut off.
-        connection.exec_driver_sql(
+        connection.run(
             "BEGIN ISOLATION LEVEL READ COMMITTED;"
             f"SET LOCAL lock_timeout = '{PATIENCE}s';"
             f"SET LOCAL idle_in_transaction_session_timeout = '{PATIENCE}s';"
@@ -172,25 +165,20 @@ class PostgreSQL:
         )
 
     def commit(self, connection: Connection) -> None:
-        connection.exec_driver_sql("COMMIT")
+        connection.run("COMMIT")
 
     def scrub(self, connection: Connection) -> None:
         # CLUSTER writes the table to a new file. Unlike VACUUM FULL, it fails if the user lacks the right.
         # Setting a column's type drops the samples of it that pg_stats shows.
-        connection.exec_driver_sql(
+        connection.run(
             f"BEGIN; SET LOCAL lock_timeout = '{PATIENCE}s';"
             "ALTER TABLE dialin_events ALTER body TYPE text, ALTER body SET STATISTICS 0;"
             "CLUSTER dialin_events USING dialin_events_pkey; COMMIT"
         )
 
-    def explain(self, error: BaseException | None) -> str:
+    def explain(self, error: Exception) -> str:
         reason = str(error).strip().partition("\n")[0]
         advice = _POSTGRES_ADVICE.get(
             getattr(error, "sqlstate", ""), "Check that the server is running, and the URL."
         )
         return f"Cannot use {self.title}: {reason}. {advice}"
-
-
-def _release(engine: Engine, owner: int) -> None:
-    """A forked process must neither use nor close its parent's connections."""
-    engine.dispose(close=owner == os.getpid())

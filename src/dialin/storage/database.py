@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import Connection, inspect, select
-from sqlalchemy.exc import DBAPIError
-
 from dialin.errors import Conflict, NotFound, StorageError
 from dialin.storage.address import Storage, locate
 from dialin.storage.backends import PostgreSQL, SQLite
-from dialin.storage.schema import FORMAT, formats, metadata, names
+from dialin.storage.connection import Connection
+from dialin.storage.schema import FORMAT, TABLES
 
 SCHEMA_LOCK = ""  # nothing else has this name
 _KINDS = {"study": "a study", "bandit": "an A/B test"}
@@ -27,7 +25,7 @@ class Database:
         with self._connection() as connection:
             self._backend.begin_reading(connection)
             yield connection
-            connection.exec_driver_sql("COMMIT")
+            connection.run("COMMIT")
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Connection]:
@@ -50,15 +48,15 @@ class Database:
 
     def is_set_up(self, connection: Connection) -> bool:
         """False if dialin may set it up. A database that it must leave alone is an error."""
-        tables = inspect(connection).get_table_names()
-        if formats.name not in tables:
+        tables = connection.tables()
+        if "dialin_format" not in tables:
             if tables and not self._backend.shared_with_other_programs:
                 raise StorageError(
                     f"{self.title} is not a dialin database: it has another program's tables. "
                     "Choose another file."
                 )
             return False
-        if (version := connection.scalar(select(formats.c.version))) != FORMAT:
+        if (version := connection.value("SELECT version FROM dialin_format")) != FORMAT:
             raise StorageError(
                 f"{self.title} has format {version}, and this dialin reads format {FORMAT}. Upgrade dialin."
             )
@@ -67,11 +65,11 @@ class Database:
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
         try:
-            with self._backend.connect() as connection:  # closing it rolls back what was not committed
+            with self._backend.connect() as connection:  # leaving it rolls back what was not committed
                 yield connection
-        except DBAPIError as error:
-            # Not chained: the driver's error quotes the statement, with people's answers in it.
-            raise StorageError(self._backend.explain(error.orig)) from None
+        except self._backend.error as error:
+            # Not chained: the driver's error may quote a row, with people's answers in it.
+            raise StorageError(self._backend.explain(error)) from None
 
 
 def open_database(storage: Storage, *, create: bool) -> Database:
@@ -83,8 +81,8 @@ def open_database(storage: Storage, *, create: bool) -> Database:
         raise NotFound(f"{database.title} holds no study or A/B test yet.")
     with database.writing(SCHEMA_LOCK) as connection:
         if not database.is_set_up(connection):  # another process may have been first
-            metadata.create_all(connection)
-            connection.execute(formats.insert().values(version=FORMAT))
+            connection.create(TABLES)
+            connection.run("INSERT INTO dialin_format (version) VALUES (?)", FORMAT)
     return database
 
 
@@ -93,12 +91,12 @@ def list_names(storage: Storage, kind: str) -> list[str]:
     with database.reading() as connection:
         if not database.is_set_up(connection):
             return []
-        return sorted(connection.scalars(select(names.c.name).where(names.c.kind == kind)))
+        return sorted(connection.column("SELECT name FROM dialin_names WHERE kind = ?", kind))
 
 
 def is_claimed(connection: Connection, name: str, kind: str) -> bool:
     """Whether something of this kind has the name. One of the other kind is an error."""
-    found = connection.scalar(select(names.c.kind).where(names.c.name == name))
+    found = connection.value("SELECT kind FROM dialin_names WHERE name = ?", name)
     if found not in (None, kind):
         raise Conflict(f"name: {name!r} is {_KINDS[found]}, not {_KINDS[kind]}. Use another name or file.")
     return found is not None
@@ -106,4 +104,4 @@ def is_claimed(connection: Connection, name: str, kind: str) -> bool:
 
 def claim(connection: Connection, name: str, kind: str) -> None:
     if not is_claimed(connection, name, kind):
-        connection.execute(names.insert().values(name=name, kind=kind))
+        connection.run("INSERT INTO dialin_names (name, kind) VALUES (?, ?)", name, kind)

@@ -3,18 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from sqlalchemy import Connection, bindparam, select
-
+from dialin.storage.connection import Connection
 from dialin.storage.database import Database, claim, is_claimed
 from dialin.storage.log import Change
-from dialin.storage.schema import events
 
-_TAIL = (
-    select(events.c.body)
-    .where(events.c.name == bindparam("study"), events.c.position >= bindparam("since"))
-    .order_by(events.c.position)
-)
-_OVERWRITE = events.update().where(events.c.name == bindparam("study"), events.c.position == bindparam("at"))
+_TAIL = "SELECT body FROM dialin_events WHERE name = ? AND position >= ? ORDER BY position"
+_APPEND = "INSERT INTO dialin_events (name, position, body) VALUES (?, ?, ?)"
+_OVERWRITE = "UPDATE dialin_events SET body = ? WHERE name = ? AND position = ?"
 
 
 class SqlLog:
@@ -30,20 +25,17 @@ class SqlLog:
     @contextmanager
     def change(self, since: int) -> Iterator[Change]:
         with self._database.writing(self._name) as connection:
-            change = Change(self._tail(connection, since), keep_alive=lambda: connection.scalar(select(1)))
+            change = Change(self._tail(connection, since), keep_alive=lambda: connection.run("SELECT 1"))
             length = since + len(change.news)
             yield change
-            if change.overwritten:
-                rows = [{"study": self._name, "at": at, "body": b} for at, b in change.overwritten.items()]
-                connection.execute(_OVERWRITE, rows)
-            if change.appended:
-                if length == 0:
-                    claim(connection, self._name, "study")
-                numbered = enumerate(change.appended, length)
-                rows = [{"name": self._name, "position": at, "body": body} for at, body in numbered]
-                connection.execute(events.insert(), rows)
+            connection.run_each(
+                _OVERWRITE, [(body, self._name, at) for at, body in change.overwritten.items()]
+            )
+            if change.appended and length == 0:
+                claim(connection, self._name, "study")
+            connection.run_each(_APPEND, [(self._name, *each) for each in enumerate(change.appended, length)])
         if change.overwritten:
             self._database.scrub()
 
     def _tail(self, connection: Connection, since: int) -> Sequence[str]:
-        return connection.scalars(_TAIL, {"study": self._name, "since": since}).all()
+        return connection.column(_TAIL, self._name, since)

@@ -1,17 +1,17 @@
 """Values that every worker and server of a study must agree on, kept beside its answers."""
 
-from sqlalchemy import Column, Connection, MetaData, Table, Text, select
-
 from dialin.storage import Storage
+from dialin.storage.connection import Connection
 from dialin.storage.database import SCHEMA_LOCK, open_database
 
-_keys = Table(
-    "dialin_keys",
-    MetaData(),
-    Column("name", Text, primary_key=True),
-    Column("label", Text, primary_key=True),
-    Column("value", Text, nullable=False),
-)
+_TABLES = {
+    "dialin_keys": [
+        "CREATE TABLE dialin_keys ("
+        "name TEXT NOT NULL, label TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (name, label))"
+    ]
+}
+_FIND = "SELECT value FROM dialin_keys WHERE name = ? AND label = ?"
+_ADD = "INSERT INTO dialin_keys (name, label, value) VALUES (?, ?, ?)"
 
 
 class Keyring:
@@ -21,7 +21,7 @@ class Keyring:
         self._database = None if storage is None else open_database(storage, create=True)
         if self._database:
             with self._database.writing(SCHEMA_LOCK) as connection:
-                _keys.create(connection, checkfirst=True)
+                connection.create(_TABLES)
 
     def get(self, label: str) -> str | None:
         if self._database is None:
@@ -30,7 +30,7 @@ class Keyring:
             return self._stored(connection, label)
 
     def _stored(self, connection: Connection, label: str) -> str | None:
-        value: str | None = connection.scalar(select(_keys.c.value).filter_by(name=self._name, label=label))
+        value: str | None = connection.value(_FIND, self._name, label)
         return value
 
     def keep_first(self, label: str, value: str) -> str:
@@ -39,5 +39,5 @@ class Keyring:
             return self._memory.setdefault(label, value)
         with self._database.writing(self._name) as connection:
             if (first := self._stored(connection, label)) is None:
-                connection.execute(_keys.insert().values(name=self._name, label=label, value=value))
+                connection.run(_ADD, self._name, label, value)
         return first or value
