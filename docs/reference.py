@@ -51,7 +51,7 @@ def members(kind: type) -> dict[str, Any]:
     if kind.__module__.startswith(("dialin.space", "dialin.feedback", "dialin.errors")):
         return {}
     names = [name for each in kind.__mro__[:-1] for name in vars(each) if not name.startswith("_")]
-    found = {name: getattr(kind, name) for name in names if name != "to_json"}
+    found = {name: getattr(kind, name) for name in names if name not in ("to_json", "engine")}
     return {n: each for n, each in found.items() if inspect.isroutine(each) or inspect.isdatadescriptor(each)}
 
 

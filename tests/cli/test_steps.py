@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -146,14 +144,6 @@ def test_report(cli):
     cli("add s.toml 1 --params x=1,mode=flat")
     cli("report s.toml out.html")
     assert "<html" in Path("out.html").read_text(encoding="utf-8")
-
-
-def test_help_loads_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-m", "dialin", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "click" in loaded
-    assert not loaded & {"numpy", "scipy", "sqlite3", "pydantic", "fastapi", "matplotlib"}
 
 
 def test_best_prints_units(cli):

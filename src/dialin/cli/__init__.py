@@ -14,6 +14,7 @@ from typing import Any
 
 import click
 
+from dialin.cli.process import short_lived
 from dialin.cli.signatures import command_of
 from dialin.errors import Error
 
@@ -59,6 +60,7 @@ _COMMANDS = {
     "retire": "bandits.retire",
 }
 _TAKE_NEGATIVES = ("tell", "correct", "add", "set-range")
+_LONG_LIVED = ("app", "demo", "serve", "run", "plan")
 
 
 class _Commands(UserDict[str, Any]):
@@ -79,8 +81,11 @@ class _Group(click.Group):
     cls=_Group, commands=_Commands(_COMMANDS), context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(package_name="dialin", message="dialin %(version)s", help="Print the version.")
-def app() -> None:
+@click.pass_context
+def app(context: click.Context) -> None:
     """Find the best settings in the fewest tries. Start with `dialin app` or `dialin demo`."""
+    if context.invoked_subcommand not in _LONG_LIVED:
+        context.with_resource(short_lived())
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

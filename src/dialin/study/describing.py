@@ -3,26 +3,28 @@
 import copy
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dialin.descriptions import summarise
 from dialin.errors import Conflict, Invalid, listed, shown, whole
-from dialin.gp.linalg import one_thread
-from dialin.models.frame import distinct
 from dialin.records import Description
 from dialin.space import Params
-from dialin.study.engine import Engine
 from dialin.study.journal import Journal
-from dialin.taste.appearance import Appearance, main_axes
+
+if TYPE_CHECKING:
+    from dialin.study.engine import Engine
 
 FEWEST_SAMPLES, MAX_SAMPLES = 20, 1000
 
 
 class Describing:
     journal: Journal
-    engine: Engine
+
+    if TYPE_CHECKING:
+
+        @property
+        def engine(self) -> Engine: ...
 
     def describe(self, function: Callable[..., Any], samples: int = 300) -> Description:
         """Learn what settings look or sound like, so that comparisons are asked and read by that.
@@ -61,6 +63,8 @@ class Describing:
             >>> len(dialin.Study({"x": (0, 1)}, feedback=dialin.BestOf(2)).settings_to_describe(50))
             50
         """
+        from dialin.models.frame import distinct
+
         count, history = whole("samples", samples, FEWEST_SAMPLES, MAX_SAMPLES), self.journal.snapshot()
         region = self.engine.modeller(history).frame.region(history.ranges())
         rng = np.random.default_rng(history.spec.seed)
@@ -88,6 +92,10 @@ class Describing:
             >>> study.add_description(settings, [each["x"] ** 2 for each in settings]).samples
             30
         """
+        from dialin.descriptions import summarise
+        from dialin.gp.linalg import one_thread
+        from dialin.taste.appearance import Appearance, main_axes
+
         history = self.journal.snapshot()
         frame = self.engine.modeller(history).frame
         given = [history.space.check("Each setting", p) for p in listed("settings", settings, MAX_SAMPLES)]

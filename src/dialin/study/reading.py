@@ -1,20 +1,22 @@
 """The calls of a `Study` that only read. None of them changes the next question."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from dialin.errors import listed, one_of
-from dialin.feasibility import Request
 from dialin.records import Estimate, Group, History, Prediction, Share, Skill, Spec, Trial
 from dialin.records.facts import name_or_none
 from dialin.space import Params, Ranges, Space
 from dialin.storage import Storage
 from dialin.study import printing, recording
-from dialin.study.engine import Engine
 from dialin.study.journal import Journal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from dialin.feasibility import Request
+    from dialin.study.engine import Engine
 
 Person = str | int | None
 
@@ -24,7 +26,14 @@ MAX_PREDICTIONS, MAX_PREDICTED_VALUES = 1_000_000, 40_000_000
 class StudyReader:
     name: str
     journal: Journal
-    engine: Engine
+    _code: tuple[Any, Any] = (None, None)  # the user's surrogate and acquisition function
+
+    @cached_property
+    def engine(self) -> "Engine":
+        # On first use, as it loads SciPy and every model, and recording an answer needs neither.
+        from dialin.study.engine import Engine
+
+        return Engine(*self._code)
 
     def best(self, person: Person = None, fixed: Params | None = None) -> Estimate:
         """The settings to use.
@@ -325,7 +334,9 @@ def request_of(
     feedback: object = None,
     block: object = None,
     same: object = (),
-) -> Request:
+) -> "Request":
+    from dialin.feasibility import Request
+
     shared = [same] if isinstance(same, str) else listed("same", same, len(history.space.names))
     return Request(
         name_or_none("person", person),

@@ -4,27 +4,27 @@ import os
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dialin import storage as stores
 from dialin.acquisition.rules import Custom, Rule
 from dialin.details import DETAILS
 from dialin.errors import Invalid, NotFound, label, listed, shown, whole
 from dialin.feedback import BestOf, Feedback
-from dialin.models.forest import check_surrogate
 from dialin.records import History, Trial, favourites
 from dialin.records.aims import Aim
 from dialin.records.facts import name_or_none, range_facts
 from dialin.records.history import digest
 from dialin.records.spec import OPTIONS
 from dialin.space import Candidates, Params, Space
-from dialin.strategies.strategy import Scorer
 from dialin.study import recording
 from dialin.study.describing import Describing
-from dialin.study.engine import Engine
 from dialin.study.journal import Journal
 from dialin.study.reading import Person, StudyReader, request_of
 from dialin.study.revision import KEEP, Keep, begin_or_resume, revised, sources_from
+
+if TYPE_CHECKING:
+    from dialin.strategies.strategy import Scorer
 
 Source = stores.Storage
 Kind = Feedback | str | Mapping[str, Any]
@@ -96,7 +96,7 @@ class Study(StudyReader, Describing):
         constraints: Iterable[str] = KEEP,
         start: Iterable[Params] = KEEP,
         max_step: float | Mapping[str, float] | None = KEEP,
-        acquisition: str | Rule | Mapping[str, Any] | Scorer = KEEP,
+        acquisition: "str | Rule | Mapping[str, Any] | Scorer" = KEEP,
         surrogate: Any = KEEP,
         cautious: bool | None = KEEP,
         pool: bool = KEEP,
@@ -113,8 +113,10 @@ class Study(StudyReader, Describing):
         if scorer:
             given["acquisition"] = Custom(getattr(scorer, "__name__", type(scorer).__name__))
         if surrogate is not None and not isinstance(surrogate, Keep):
+            from dialin.models.forest import check_surrogate
+
             given["surrogate"] = check_surrogate(surrogate)
-        self.engine = Engine(None if surrogate is KEEP else surrogate, scorer)
+        self._code = (None if surrogate is KEEP else surrogate, scorer)
         name = stores.name_to_use(storage, name, "study")
         try:  # no file is made until the options have been checked
             stored = self._connect(storage, name, create=False)
@@ -161,7 +163,6 @@ class Study(StudyReader, Describing):
                 raise Invalid(f"{source} is an A/B test; use Bandit.open.")
             return study
         study = cls.__new__(cls)
-        study.engine = Engine()
         study._connect(source, stores.name_to_open(source, name, "study"), create=False)
         return study
 
