@@ -70,3 +70,11 @@ def test_a_file_typed_in_another_case_is_the_same_study(cli, monkeypatch):
 def test_a_backslash_that_toml_read_as_an_escape_is_refused(cli):
     Path("walk.toml").write_text('storage = "data\\new.db"\n' + STUDY, encoding="utf-8")
     assert "each backslash" in cli("ask walk.toml", status=2).err
+
+
+def test_ctrl_c_ends_a_command_quietly_with_130(cli, monkeypatch):
+    def interrupted(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(dialin.Study, "ask", interrupted)
+    assert cli("ask walk.toml", status=130).err == ""

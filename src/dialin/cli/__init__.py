@@ -76,6 +76,12 @@ class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # Click would exit with 1
+            ctx.exit(130)
+
 
 @click.group(
     cls=_Group, commands=_Commands(_COMMANDS), context_settings={"help_option_names": ["-h", "--help"]}

@@ -30,6 +30,11 @@ def open_source(file: str, storage: str | None) -> Any:
     return studyfile.open_source(file, storage).study
 
 
+def is_test(source: object) -> bool:
+    """Without `isinstance`, which would load the other kind."""
+    return hasattr(source, "assign")
+
+
 def open_study(file: str, storage: str | None) -> "Study":
     if not isinstance(study := open_source(file, storage), dialin.Study):
         raise Invalid(f"{file} is an A/B test, and this command is for studies. See `dialin --help`.")

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import dialin
 from dialin.cli import bandits, printing, typed
-from dialin.cli.common import File, Fixed, Json, Person, Storage, open_source, open_study, print_json
+from dialin.cli.common import File, Fixed, Json, Person, Storage, is_test, open_source, open_study, print_json
 from dialin.cli.printing import print_table
 from dialin.cli.signatures import Argument, Option
 from dialin.display import estimate_text, text, with_units
@@ -26,7 +25,7 @@ def best(
     """Print the best settings so far."""
     if css and as_json:
         raise Invalid("--css and --json do not go together; choose one.")
-    if isinstance(study := open_source(file, storage), dialin.Bandit):
+    if is_test(study := open_source(file, storage)):
         if person or fixed or css:
             raise Invalid("--person, --fixed and --css are for studies, and this is an A/B test.")
         return bandits.print_best(study, as_json)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from dialin.cli import user_studies
-from dialin.cli.common import File, Json, Storage, open_source, open_study, print_json
+from dialin.cli.common import File, Json, Storage, is_test, open_source, open_study, print_json
 from dialin.cli.signatures import Argument, Option
 from dialin.cli.table_options import Decimal, Encoding, Ignore, Sheet
 
@@ -56,17 +56,16 @@ def export(
     storage: Storage = None,
 ) -> None:
     """Write every trial, or every visitor of an A/B test, to a table."""
-    from dialin import Bandit, tables
+    from dialin import tables
     from dialin.tables import bandits
 
     if table is not None:
         return user_studies.export_table(open_study(file, storage), table, out, force)
     study = open_source(file, storage)
-    is_test = isinstance(study, Bandit)
     if out == "-":
-        for part in bandits.csv_parts(study) if is_test else [tables.csv_text(study)]:
+        for part in bandits.csv_parts(study) if is_test(study) else [tables.csv_text(study)]:
             print(part.replace("\r\n", "\n"), end="")
     else:
-        (bandits if is_test else tables).export(study, out, force=force)
+        (bandits if is_test(study) else tables).export(study, out, force=force)
         print(f"Wrote {out}.")
     return None
