@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import dialin
+import dialin.study.engine  # so that no time includes an import
 from benchmarks.people import Person, Taste, study_for
 from benchmarks.speed.startup import peak_megabytes
 from benchmarks.trials.feedback import KINDS

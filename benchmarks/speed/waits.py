@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 import dialin
+import dialin.study.engine  # so that no time includes an import
 from benchmarks.people import Person, Taste, study_for
 from benchmarks.trials.feedback import KINDS
 

@@ -69,3 +69,9 @@ def test_a_command_leaves_its_callers_process_as_it_was(cli):
 
 def test_a_mistyped_command_gets_a_hint(cli):
     assert "Did you mean 'ask'" in cli("aks", status=2).err
+
+
+@pytest.mark.parametrize("server", ["dialin.web.server", "dialin.workbench.server"])
+def test_a_server_loads_the_models_before_its_first_request(server):
+    code = f"import sys, {server}; assert 'dialin.study.engine' in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -63,10 +63,10 @@ class Describing:
             >>> len(dialin.Study({"x": (0, 1)}, feedback=dialin.BestOf(2)).settings_to_describe(50))
             50
         """
-        from dialin.models.frame import distinct
-
         count, history = whole("samples", samples, FEWEST_SAMPLES, MAX_SAMPLES), self.journal.snapshot()
         region = self.engine.modeller(history).frame.region(history.ranges())
+        from dialin.models.frame import distinct
+
         rng = np.random.default_rng(history.spec.seed)
         every = region.everything
         rows = distinct(region.sample(2 * count, rng)) if every is None else rng.permutation(every)
@@ -92,12 +92,13 @@ class Describing:
             >>> study.add_description(settings, [each["x"] ** 2 for each in settings]).samples
             30
         """
+        history = self.journal.snapshot()
+        frame = self.engine.modeller(history).frame
+        # After the engine: threads that enter these packages by different modules can deadlock.
         from dialin.descriptions import summarise
         from dialin.gp.linalg import one_thread
         from dialin.taste.appearance import Appearance, main_axes
 
-        history = self.journal.snapshot()
-        frame = self.engine.modeller(history).frame
         given = [history.space.check("Each setting", p) for p in listed("settings", settings, MAX_SAMPLES)]
         if not isinstance(looks, Iterable):
             raise Invalid(f"looks must list one for each of the settings; got {shown(looks)}.")

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI, Response
 
+import dialin.study.engine  # noqa: F401 (now, so that the first participant does not wait for it)
 from dialin.errors import NotFound
 from dialin.web.bandit import dashboard as bandit_dashboard
 from dialin.web.bandit import routes as bandits
