@@ -224,6 +224,19 @@ def test_a_slip_of_units_is_refused_with_the_remedy(slip):
         dialin.Study({"x": (0.5, 1)}, goal="minimize").add({"x": slip}, 1)
 
 
+def test_results_outside_the_range_do_not_widen_what_passes_for_near_it(tmp_path):
+    study = dialin.Study({"x": (0, 1), "y": (0, 1)}, goal="minimize", storage=tmp_path / "a.db")
+    study.add({"x": 4.9, "y": 0}, 1)
+    for each in (study, dialin.Study.open(tmp_path / "a.db")):
+        with pytest.raises(dialin.Invalid, match=r"from 0.0 to 1.0, or near that; got 5.1"):
+            each.add({"x": 5.1, "y": 0}, 1)
+    study.set_range("x", 0, 30)
+    study.set_range("x", 0, 1)
+    far = study.add({"x": 24, "y": 0}, 1)
+    study = dialin.Study({"x": (0, 2), "y": (0, 1)}, goal="minimize", storage=tmp_path / "a.db")
+    assert study.correct(far, 1, params={"y": 1.5}).params == {"x": 24, "y": 1.5}
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_a_typo_among_several_people_is_set_aside(seed):
     rng, study = (

@@ -10,7 +10,7 @@ from dialin.errors import Invalid, identifier, listed, one_of, shown, table
 from dialin.feedback import MAX_OPTIONS, ByOutcome, Feedback, Number
 from dialin.records.history import History
 from dialin.space import Category, Params
-from dialin.space.parameters import Range
+from dialin.space.parameters import Parameter, Range
 from dialin.space.region import region_of
 
 _STATES = ["answered", "failed", "skipped", "pending"]
@@ -85,10 +85,18 @@ def _as_run(history: History, params: object, facts: dict[str, Any]) -> Params:
         beyond = {
             name: (each.check_beyond(name, value),) * 2
             for name, value in space.by_column("params", params).items()
-            if isinstance(each := space[name], Range)
+            if isinstance(each := history.intended[name], Range) and not _holds(space[name], name, value)
         }
     facts["outside"] = True
     return space.covering(beyond).check("params", params)
+
+
+def _holds(parameter: Parameter, name: str, value: object) -> bool:
+    try:
+        parameter.check(name, value)
+    except Invalid:
+        return False
+    return True
 
 
 def range_facts(history: History, name: str, low: object, high: object, person: str | None) -> dict[str, Any]:

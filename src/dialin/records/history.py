@@ -38,6 +38,8 @@ class History:
     spec: Spec
     # The spec's space, widened to every range that has been in force. Models and checks of facts use it.
     space: Space
+    # The same, but never widened by a result: what a slip of units is judged against.
+    intended: Space
 
     def __init__(self) -> None:
         self.length = 0
@@ -170,8 +172,9 @@ class History:
     def _revise(self, spec: Spec) -> None:
         self.set_ranges = {person: self.ranges_after(spec.space, person)[0] for person in self.set_ranges}
         self.spec, self.space = spec, covering_trials(spec.space, self.trials.values())
+        self.intended = spec.space
         for ranges in self.set_ranges.values():
-            self.space = self.space.covering(ranges)
+            self.space, self.intended = self.space.covering(ranges), self.intended.covering(ranges)
         if self.description and not _are_settings(self.space, self.description.settings):
             self.description = None
 
@@ -244,7 +247,7 @@ class History:
 
     def _set_range(self, name: str, ends: tuple[Any, Any], person: str | None) -> None:
         self.set_ranges[person] = self.set_ranges.get(person, {}) | {name: ends}
-        self.space = self.space.covering({name: ends})
+        self.space, self.intended = self.space.covering({name: ends}), self.intended.covering({name: ends})
 
     def _source(self, study: Mapping[str, Any]) -> SourceTask:
         trials = [
