@@ -4,8 +4,10 @@ import time
 from pathlib import Path
 
 import openpyxl
+import pytest
 
 from dialin import Bandit, demos
+from dialin.bandit.wording import Standing
 from dialin.demos.visitors import visiting
 
 
@@ -94,3 +96,20 @@ def test_the_demos_simulated_visitors_click(tmp_path):
             assert time.monotonic() < deadline
             time.sleep(0.1)
     assert len(list(test.assignments())) >= 40
+
+
+@pytest.mark.parametrize("goal", ["maximize", "minimize"])
+@pytest.mark.parametrize("clicks", [30, 970])
+def test_an_arm_without_visitors_neither_leads_nor_is_led(goal, clicks):
+    test = Bandit(["A", "B", "C"], goal=goal)
+    test.add_counts("B", clicks, 1000)
+    assert test.best().arm == "B"
+    for visitors in (0, 3):
+        test.add_counts("A", 0, visitors)
+        assert Standing.of(test).in_words()[0] == "Too early to say"
+    test.add_counts("A", clicks, 997)
+    assert re.match('"[AB]" leads', Standing.of(test).in_words()[0])
+
+
+def test_the_help_names_every_demo(cli):
+    assert set(demos.names()) <= set(re.findall(r"\w+", cli("demo --help").out))

@@ -210,3 +210,7 @@ def test_pyplot_loads_only_to_show_a_window():
         assert sys.modules["matplotlib.pyplot"].gcf() is figure
     """
     subprocess.run([sys.executable, "-W", "ignore", "-c", script], check=True)
+
+
+def test_the_docstring_names_every_kind_of_figure():
+    assert all(f'"{kind}"' in dialin.Study.plot.__doc__ for kind in KINDS)

@@ -61,7 +61,8 @@ def draw(shares: list[float], salt: str) -> int:
 
 def verdict(tally: Tally) -> Verdict:
     evidence = weigh(tally).of(tally.running)
-    leader = int(_merits(evidence, tally.settings)[0].argmax())
+    # An arm that nobody has seen has only the prior's merit, which is no lead.
+    leader = int(np.where(evidence.exposures > 0, _merits(evidence, tally.settings)[0], -np.inf).argmax())
     settled = not rivals(evidence.raw, leader, tally.settings.goal).any()
     return Verdict(tally.arms[tally.running[leader]].name, settled)
 

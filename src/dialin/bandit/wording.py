@@ -69,8 +69,10 @@ class Standing:
                 "No visitors yet",
                 "The arms share the traffic evenly until there is something to learn from.",
             )
-        if self._is_early:
+        if self._has_few_rewards:
             return "Too early to say", f"Too few {rewards} have had time to come in. Keep the test running."
+        if self._is_early:
+            return "Too early to say", "Some arms have too few visitors to compare. Keep the test running."
         rate = rate_text(leader.rate, self.kind)
         estimate = (
             f"Its click rate is estimated at {rate}. "
@@ -98,6 +100,13 @@ class Standing:
 
     @property
     def _is_early(self) -> bool:
+        """A lead takes an estimate of the leader, and of an arm that it leads."""
+        compared = sum(map(_is_estimated, self._running)) >= min(2, len(self._running))
+        has_lead = compared and _is_estimated(self.arms[self.verdict.arm])
+        return self._has_few_rewards or not (has_lead or self.verdict.settled)
+
+    @property
+    def _has_few_rewards(self) -> bool:
         few = sum(arm.successes for arm in self._running) < FEW_REWARDS
         return not self.verdict.settled and (few or not any(map(_is_estimated, self._running)))
 

@@ -95,7 +95,8 @@ def demo(
     name: Annotated[
         str,
         Argument(
-            metavar="[NAME]", help="smoke (the default), poster, colour, photo, spring, match, keypad or ads."
+            metavar="[NAME]",
+            help="smoke (the default), poster, colour, photo, spring, match, keypad, hearing or ads.",
         ),
     ] = "smoke",
     port: Port = None,

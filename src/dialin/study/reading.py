@@ -295,7 +295,7 @@ class StudyReader:
         """A matplotlib figure.
 
         Args:
-            kind: "progress", "model", "slices", "importance", "pareto" or "threshold".
+            kind: "progress", "model", "slices", "importance", "pareto", "fit" or "threshold".
             options: such as `person`, `outcome`, `fixed`, `parameters`, `theme` and `width`.
 
         Raises:
