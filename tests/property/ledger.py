@@ -172,9 +172,21 @@ class Ledger:
         return [start for start in self.options.get("start", ()) if start not in seen]
 
     def steps(self, fixed=None):
-        """The largest step of each parameter. What the caller pins is the caller's to move."""
+        """The largest step of each parameter, but for those given."""
         steps = self.options.get("max_step") or {}
         return {name: step for name, step in steps.items() if name not in (fixed or {})}
+
+    def picked_by_hand(self, person, fixed, settings):
+        """The pins that are plainly no context: all of whole settings, or those that have been searched."""
+        pins = {name: value for name, value in (fixed or {}).items() if name in settings}
+        if pins.keys() == settings.keys():
+            return pins
+        asked = [trial for trial in self.run(person) if trial["asked"]]
+        names = {name for t in asked for name in t["options"][0] if name not in (t.get("fixed") or {})}
+        if any(is_ordered(p) and has_width(p) and name not in self.steps() for name, p in self.space.items()):
+            names |= set(self.steps())
+        names = {name for name in names - {self.options.get("fidelity")} if has_width(self.space[name])}
+        return {name: value for name, value in pins.items() if name in names}
 
     def within_a_step(self, settings, origin, fixed=None):
         return all(

@@ -37,6 +37,8 @@ class Case:
     batch: list = field(default_factory=list)
     # The options of the person's other pending trials.
     open_options: list = field(default_factory=list)
+    # The parameters whose one value the search chose for a whole batch.
+    same: list = field(default_factory=list)
     # The name of the error's class, and its message.
     refusal: tuple | None = None
 
@@ -223,6 +225,56 @@ def keeps_to_known_ground_or_says_so(case):
     return all(any(abs(each["heat"] - other["heat"]) <= 1.001 for other in known) for each in case.shown)
 
 
+def _picked(case):
+    given = {name: value for name, value in (case.fixed or {}).items() if name not in case.same}
+    return case.ledger.picked_by_hand(case.person, given, case.shown[0])
+
+
+@rule("asked", "resumed")
+def a_pick_by_hand_keeps_the_step(case):
+    """From the last trial that was run, or from a start."""
+    ledger, picked = case.ledger, _picked(case)
+    origins = [*filter(None, [ledger.last_run(case.person)]), *ledger.starts_left(case.person, False)]
+    if not origins or not picked.keys() & ledger.steps().keys():
+        return None
+    return any(ledger.within_a_step(picked, origin) for origin in origins)
+
+
+@rule("asked", "resumed")
+def a_pick_by_hand_keeps_to_known_ground(case):
+    """A warning is no excuse, where the search itself would have had known ground to keep to."""
+    ledger, picked = case.ledger, _picked(case)
+    if "heat" not in picked or not ledger.is_cautious(case.person) or case.trial.get("earlier_answers"):
+        return None
+    known = [settings for trial in ledger.run(case.person) for settings, burn in trial["burns"] if burn <= 5]
+    origins = [*ledger.starts_left(case.person, False), ledger.last_run(case.person)]
+    in_reach = [each for each in known if all(ledger.within_a_step(each, origin) for origin in origins)]
+    context = {name: value for name, value in case.fixed.items() if name not in picked}
+    if not any(
+        each["heat"] <= WELL_WITHIN and ledger.allows(each, case.person, context) for each in in_reach
+    ):
+        return None
+    return any(
+        abs(picked["heat"] - each["heat"]) <= 1.001 for each in known + ledger.options.get("start", [])
+    )
+
+
+def _refuses_a_pick(case):
+    kind, message = case.refusal or (None, "")
+    return kind == "Conflict" and bool(case.fixed) and ("in one trial" in message or "is cautious" in message)
+
+
+@rule("refused")
+def a_pick_is_refused_only_by_a_rule_in_force(case):
+    if not _refuses_a_pick(case):
+        return None
+    ledger = case.ledger
+    if "is cautious" in case.refusal[1]:
+        return ledger.is_cautious(case.person)
+    origins = [*filter(None, [ledger.last_run(case.person)]), *ledger.options.get("start", ())]
+    return not all(ledger.within_a_step(case.fixed, origin) for origin in origins)
+
+
 @rule("refused")
 def a_range_beyond_a_step_is_called_a_conflict(case):
     ledger, last = case.ledger, case.ledger.last_run(case.person)
@@ -240,7 +292,7 @@ def is_asked_where_there_is_plainly_room(case):
     ledger, ranges = case.ledger, case.ledger.ranges(case.person, case.fixed)
     origins = [*filter(None, [ledger.last_run(case.person)]), *ledger.options.get("start", ())]
     narrowed = case.fixed or any(ledger.set_ranges.values())
-    if ledger.rows or (narrowed and ledger.constraints()):
+    if ledger.rows or (narrowed and ledger.constraints()) or _refuses_a_pick(case):
         return None
     if ledger.steps() and not all(ledger.allows(each, case.person, case.fixed) for each in origins):
         return None

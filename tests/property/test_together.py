@@ -10,6 +10,7 @@ nothing, and a restart changes nothing.
 A longer search: STUDIES=2000 pytest tests/property. One study again: STUDIES=1 FIRST_SEED=17 pytest ...
 """
 
+import json
 import os
 import shutil
 import warnings
@@ -28,6 +29,7 @@ from tests.property.studies import HEAT, NONSENSE, UNIT, Draws
 USUAL_STUDIES, CALLS_EACH = 70, 14
 CALLS = {
     "ask": 14,
+    "pick_by_hand": 2.5,
     "add": 2,
     "change": 4,
     "prefer": 1,
@@ -63,6 +65,10 @@ def plain(trial):
     for name in "options", "along", "suggested":
         facts[name] = facts[name] and list(map(by_column, facts[name]))
     return facts
+
+
+def typed(text):
+    return json.loads(text) if text in ("true", "false") or text[-1].isdigit() else text
 
 
 class Session:
@@ -141,6 +147,20 @@ class Session:
         ):
             self.end(trial, self.pick([*["tell"] * 6, "fail", "skip", "skip", None]))
 
+    def pick_by_hand(self):
+        """Whole settings or one value, anywhere or as last run."""
+        person, settings = self.pick(self.draws.people), self.draws.settings()
+        name = "heat" if "heat" in settings else self.pick(list(settings))
+        last = self.ledger.last_run(person) or settings
+        fixed = self.pick([settings, last, last | {name: settings[name]}, {name: settings[name]}])
+        asked = self.judged_ask(1, person, fixed, None, self.draws.size, None)
+        if offer := str(self.refusal).partition("settings allowed now are ")[2].removesuffix("."):
+            nearest = {name: typed(text) for name, text in (each.split("=") for each in offer.split(", "))}
+            asked = self.judged_ask(1, person, nearest, None, self.draws.size, None)
+            assert "The nearest" not in str(self.refusal)
+        for trial in asked:
+            self.end(trial, self.pick(["tell", "tell", None]))
+
     def judged_ask(self, count, person, fixed, feedback, size, block):
         request, known, batch = (person, fixed, feedback, block), {t.id for t in self.study.trials}, []
         waiting = [each for t in self.study.trials_of(person) if t.state == "pending" for each in t.options]
@@ -163,6 +183,7 @@ class Session:
                     (fixed or {}) | pinned or None,
                     batch=batch,
                     open_options=waiting,
+                    same=[name for name in same if name not in (fixed or {})],
                     **facts,
                 )
             batch.append(trial)
@@ -402,3 +423,17 @@ SWEEP = [trial_at({"heat": heat}, answer={"burn": heat}) for heat in range(11)]
 def test_the_checker_notices(ledger, past, options, broken):
     ledger.follow(past)
     assert rules.judge("asked", Case(ledger, shown=options, trial=trial_at(*options))) == [broken]
+
+
+@pytest.mark.parametrize(
+    ("options", "broken"),
+    [
+        ({"max_step": {"heat": 0.1}}, "a_pick_by_hand_keeps_the_step"),
+        ({"constraints": [LIMIT], "cautious": True}, "a_pick_by_hand_keeps_to_known_ground"),
+    ],
+)
+def test_the_checker_notices_a_jump_by_hand(options, broken):
+    ledger, far = Ledger({"heat": HEAT}, [], options), {"heat": 4}
+    ledger.follow(SWEEP[:2])
+    case = Case(ledger, fixed=far, shown=[far], trial=trial_at(far) | {"warning": "It may cross."})
+    assert rules.judge("asked", case) == [broken]

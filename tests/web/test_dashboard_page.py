@@ -7,6 +7,7 @@ import dialin
 from dialin.plots.document import html
 from dialin.web.owner import analyst
 from dialin.web.served import ServedStudy
+from tests.engine.test_pins import ankle
 from tests.plots.studies import MARKUP, PLANE, filled, gallery, tradeoff, walk
 from tests.web.pages import BOTH_SIZES
 
@@ -33,6 +34,28 @@ def correct(page, trial_id):
 def save(page):
     button(page, "Save").click()
     expect(page.locator("dialog")).to_have_count(0)
+
+
+@BOTH_SIZES
+def test_try_next_refuses_a_jump_in_sight_and_names_what_is_allowed(serve, visit, check_accessible, size):
+    study = ankle()
+    for _ in range(4):
+        study.tell(trial := study.ask(), {"watts": 320 - 50 * trial.params["torque"], "discomfort": 1})
+    page = visit(serve(ServedStudy(study)).links["Dashboard"], size)
+    page.locator("#what-if").scroll_into_view_if_needed()
+    slider, refusal = page.get_by_role("slider", name="torque"), page.locator("#what-if [role=alert]")
+    with page.expect_response(lambda reply: '"moved"' in (reply.request.post_data or "")):
+        slider.fill("1000")
+    button(page, "Try next").click()
+    expect(refusal).to_contain_text(
+        re.compile(r"max_step=0.25, torque .* to 1 .* allowed now are torque=0\.")
+    )
+    expect(refusal).to_be_in_viewport()
+    check_accessible(page)
+    page.expected.append("409")
+    assert len(study.trials) == 4
+    slider.fill("200")
+    expect(refusal).to_be_hidden()
 
 
 def test_the_owner_follows_a_study(serve, visit, check_accessible):

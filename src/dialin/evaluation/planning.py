@@ -98,6 +98,9 @@ def plan(
     sizes = sorted({n for n in (2, 4, 8, 16, 32, 64, 128, assumed.people) if n <= assumed.people})
     options = dict(condition or {})
     fixed, rules = options.pop("fixed", None), [rule.text for rule in study.spec.rules]
+    # A condition's pins are exempt from steps, and a copy does not know that they are a condition's.
+    steps = {n: share for n, share in study.spec.max_step.items() if n not in study.space.flat(fixed or {})}
+    options["max_step"] = steps or None
 
     def blank(rng: np.random.Generator) -> Study:
         return views.scratch(

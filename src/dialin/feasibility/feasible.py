@@ -1,16 +1,20 @@
 """Every rule on a next question: ranges, constraints, start, step, limits, failures and open trials."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from dialin import display
 from dialin.acquisition.search import nearby
-from dialin.errors import Conflict, Exhausted, shown
+from dialin.errors import Conflict, Exhausted, Invalid, shown
 from dialin.feasibility.caution import Footholds, footholds_of
 from dialin.feasibility.ground import Ground
-from dialin.feasibility.pace import unused, within_a_step
+from dialin.feasibility.pace import beyond_a_step, unused, within_a_step
+from dialin.feasibility.pins import nearest_first, picked_by_hand
 from dialin.feedback import Feedback, Number
 from dialin.gp.linalg import Array
 from dialin.models.frame import clear_of, distinct, marks
@@ -31,12 +35,20 @@ class Request:
     fixed: Params = field(default_factory=dict)
     feedback: Feedback | None = None
     block: str | None = None
-    # The parameters of which a batch shares one value.
+    # The parameters of which a batch shares one value. Where they are fixed, the search chose that value.
     same: Sequence[str] = ()
 
     def facts(self) -> dict[str, object]:
         feedback = self.feedback and self.feedback.to_json()
         return {"person": self.person, "fixed": self.fixed or None, "feedback": feedback, "block": self.block}
+
+    def sharing(self, lead: Params, space: Space) -> "Request":
+        """With the shared parameters fixed as in these settings. One that they lack is kept absent."""
+        values, names = Space.flat(lead), list(self.same)
+        for name in names:  # it grows
+            names += [] if name in values else space[name].when or ()
+        shared = {name: value for name, value in values.items() if name in names}
+        return replace(self, fixed=self.fixed | shared, same=names)
 
     def fits(self, trial: Trial) -> bool:
         pinned = all(
@@ -70,9 +82,69 @@ class Feasible:
         self._overtaken = rows([trial for trial, count in zip(open_trials, later) if count])
 
     def pinned(self, params: Params) -> "Feasible":
-        """The same, with these values fixed too."""
-        request = replace(self._request, fixed=self._request.fixed | params)
-        return Feasible(self._history, request, self._modeller, self._batch)
+        """The same, with these values of the search's own choosing fixed too."""
+        return self._with(fixed=self._request.fixed | params, same=[*self._request.same, *params])
+
+    def _with(self, **changes: Any) -> "Feasible":
+        return Feasible(self._history, replace(self._request, **changes), self._modeller, self._batch)
+
+    @cached_property
+    def _by_hand(self) -> Params:
+        request = self._request
+        given = {name: value for name, value in request.fixed.items() if name not in request.same}
+        if not given or not (self._spec.max_step or self._footholds):
+            return {}
+        [some] = self.region.decode(self.region.sample(1, np.random.default_rng(0)))
+        return picked_by_hand(self._history, request.person, given, Space.flat(some))
+
+    @cached_property
+    def _unpicked(self) -> "Feasible":
+        """The rules that the search would keep, were it left to choose what was picked by hand."""
+        fixed = {name: value for name, value in self._request.fixed.items() if name not in self._by_hand}
+        rules = self._with(fixed=fixed)
+        rules._by_hand = {}
+        return rules
+
+    def _vouched(self, rows: Array) -> Array:
+        """Which rows caution allows. `reach` cannot tell: if pins leave it none, it takes the least bad."""
+        if not (self._by_hand and self._footholds):
+            return np.ones(len(rows), bool)
+        return np.asarray(~clear_of(rows, self._unpicked.given) | self._unpicked.reach.admits(rows))
+
+    @property
+    def _overstep(self) -> str | None:
+        return beyond_a_step(self._frame, self.region, self._anchors, self._by_hand)
+
+    @property
+    def _breach(self) -> str | None:
+        """The rule that the values picked by hand break."""
+        if (overstep := self._overstep) or not (self._by_hand and self._footholds):
+            return overstep
+        rows = self.given if self.starts else self.reach.sample(256, np.random.default_rng(0))
+        if self._vouched(rows).any():
+            return None
+        outcomes = " and ".join(limit.outcome for limit in self._spec.limits)
+        return (
+            f"The study is cautious, and results do not yet show that {display.text(self._by_hand)} "
+            f"keeps {outcomes} within limits."
+        )
+
+    def _nearest(self) -> Params | None:
+        """Values in place of those picked by hand, that would not be refused."""
+        for values in nearest_first(self._unpicked.reach, self._by_hand):
+            with suppress(Conflict, Exhausted, Invalid):
+                if not self._with(fixed=self._unpicked._request.fixed | values)._breach:
+                    return values
+        return None
+
+    def _refuse_a_breach(self) -> None:
+        if breach := self._breach:
+            written = (
+                f"{n}={v if isinstance(v, float) else display.text(v)}"
+                for n, v in (self._nearest() or {}).items()
+            )
+            nearest = ", ".join(written)
+            raise Conflict(f"{breach} The nearest settings allowed now are {nearest}." if nearest else breach)
 
     @cached_property
     def conditions(self) -> Models:
@@ -170,25 +242,32 @@ class Feasible:
     def recommendable(self) -> Ground:
         return Ground(self.region, self.conditions, self.tried, TUNED.chance_of_the_best, 1, self._footholds)
 
+    @property
+    def _anchors(self) -> list[Params]:
+        """What a step counts from."""
+        count = self.feedback.geometry.starts
+        last_start = min(-(-len(self._due) // count), len(self._batch) + 1) - 1
+        if last_start >= 0:
+            return [self._due[last_start * count], *(each[0] for each in self._batch[last_start + 1 :])]
+        return [*(trial.favourite for trial in self._run[-1:]), *(each[0] for each in self._batch)]
+
     @cached_property
     def reach(self) -> Ground:
         """Where this question may go. A batch may be run in any order, so its trials are all a step apart."""
         if not self._spec.max_step and not self._footholds:
             return self.whole
-        size, count = self.feedback.size, self.feedback.geometry.starts
-        last_start = min(-(-len(self._due) // count), len(self._batch) + 1) - 1
-        if last_start >= 0:
-            anchors = [self._due[last_start * count], *(each[0] for each in self._batch[last_start + 1 :])]
-        else:
-            anchors = [*(trial.favourite for trial in self._run[-1:]), *(each[0] for each in self._batch)]
-        reach = within_a_step(self._frame, self.region, anchors, self._request.fixed)
+        size = self.feedback.size
+        reach = within_a_step(self._frame, self.region, self._anchors, self._request.fixed)
         if reach is self.region and not self._footholds:
             return self.whole
         return self._ground(reach, self._chance, 2 * size * (size > 1), self._footholds)
 
     @property
     def warning(self) -> str | None:
-        if not self._footholds or (self.starts and self.feedback.size == 1) or self.reach.is_known:
+        if not self._footholds:
+            return None
+        trusted = self.starts and (not self._request.fixed or self.starts == self.starts_held)
+        if (trusted and self.feedback.size == 1) or self.reach.is_known:
             return None
         return "Nothing here is known to be within the limits yet. This trial looks, and may cross them."
 
@@ -197,7 +276,7 @@ class Feasible:
         geometry, rows = self.feedback.geometry, questions.reshape(-1, questions.shape[2])
         is_start = ~clear_of(rows, self.given)
         shown_as_is = is_start if is_start.all() else is_start | self.reach.holds(rows)
-        kept = shown_as_is.reshape(len(questions), -1).all(1)
+        kept = (shown_as_is & self._vouched(rows)).reshape(len(questions), -1).all(1)
         if geometry.size > 1:
             kept &= np.diff(np.sort(marks(rows).reshape(len(questions), -1))).all(1)
         kept &= is_start.reshape(len(questions), -1).sum(1) >= len(self.given)
@@ -222,10 +301,12 @@ class Feasible:
         rows = self._frame.space.encode(trial.options)
         # One that was run and undone is back for its answer, which must not go to another trial for a doubt.
         is_back = bool(trial.earlier_answers) and not rules.starts and rules.reach.region.allows(rows).all()
-        return bool(rules.region.allows(rows).all() and (is_back or rules.keeps(rows[None])[0]))
+        is_near = rules.region.allows(rows).all() and not rules._overstep
+        return bool(is_near and (is_back or rules.keeps(rows[None])[0]))
 
     def vetted(self, proposals: Array, repeat: bool) -> list[Params]:
         """The options of the first proposal that keeps every rule. With `repeat`, one may have been tried."""
+        self._refuse_a_breach()
         for questions in self._in_turn(proposals, repeat):
             if len(questions) and (kept := self.keeps(questions[:8])).any():
                 rows = questions[int(kept.argmax())]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dialin import display
 from dialin.errors import Conflict, Exhausted, Invalid, shown
 from dialin.models.frame import Frame
 from dialin.records import History, Trial
@@ -28,17 +29,34 @@ def _shown(trial: Trial) -> list[Params]:
     return trial.options[:1] if is_preference(trial) else trial.options
 
 
+def _step(frame: Frame, name: str) -> float:
+    """A share of the range as the study gave it: `set_range` does not change a step's size."""
+    declared = frame.spec.space.ranges()
+    width = np.ptp(frame.space[name].positions(declared[name])) if name in declared else 1.0
+    return float(frame.spec.max_step[name] * width)
+
+
+def beyond_a_step(frame: Frame, region: Region, anchors: Sequence[Params], pins: Params) -> str | None:
+    """Which of the region's pinned values is too far from one of these settings, in words."""
+    for name, share in frame.spec.max_step.items():
+        for anchor in map(frame.space.flat, anchors if name in pins else ()):
+            if name in anchor and region.step_from(name, [anchor[name]], _step(frame, name)) is None:
+                return (
+                    f"With max_step={share}, {name} cannot move from {display.text(anchor[name])} "
+                    f"to {display.text(pins[name])} in one trial."
+                )
+    return None
+
+
 def within_a_step(frame: Frame, region: Region, anchors: Sequence[Params], fixed: Params) -> Region:
-    """The part of the region within `max_step` of each of these settings. The caller chose what is fixed."""
+    """The part of the region within `max_step` of each of these settings, but for what is fixed."""
     spec, ranges = frame.spec, dict(region.ranges)
     if not anchors or not spec.max_step:
         return region
-    declared, anchors = spec.space.ranges(), list(map(spec.space.flat, anchors))
+    anchors = list(map(spec.space.flat, anchors))
     for name, share in spec.max_step.items():
         if name not in fixed and (values := [each[name] for each in anchors if name in each]):
-            # A share of the range as the study gave it: `set_range` does not change a step's size.
-            width = np.ptp(frame.space[name].positions(declared[name])) if name in declared else 1.0
-            if (ends := region.step_from(name, values, share * float(width))) is None:
+            if (ends := region.step_from(name, values, _step(frame, name))) is None:
                 raise Conflict(
                     f"The range of {name}, {shown(ranges[name])}, and max_step={share} conflict: the last "
                     f"trial or the start has {shown(values[0])}. Widen the range and narrow it a step "

@@ -25,7 +25,7 @@ class Region:
     """
 
     def __init__(self, space: Space, rules: Sequence[Constraint], ranges: Ranges) -> None:
-        self.space, self.rules, self.ranges = space, rules, ranges
+        self.space, self.rules, self.ranges = space, rules, dict(ranges)  # a copy, as regions are kept
         self.low, self.high = np.zeros(len(space.names)), np.ones(len(space.names))
         for column, (name, each) in enumerate(space.parameters.items()):
             if name in ranges:

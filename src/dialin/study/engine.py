@@ -22,7 +22,7 @@ from dialin.inference import Findings
 from dialin.models.frame import Frame
 from dialin.models.modelling import Modeller
 from dialin.records import Estimate, Group, History, Prediction, Share, Skill, Trial
-from dialin.space import Params, Space
+from dialin.space import Params
 from dialin.strategies import strategy_for
 from dialin.strategies.strategy import Scorer, Situation
 from dialin.tuned import TUNED
@@ -80,11 +80,7 @@ class Engine:
             [first] = self.questions(
                 history, replace(request, same=(), feedback=_one_option(request.feedback or spec.feedback)), 1
             )
-            lead = first["options"][0]
-            request = replace(
-                request,
-                fixed=request.fixed | {n: v for n, v in Space.flat(lead).items() if n in request.same},
-            )
+            request = request.sharing(first["options"][0], history.space)
         answers, own = modeller.answers(history, spec.objectives[0], person), len(history.trials_of(person))
         # Advice that points to a lesser peak is never contradicted there, so now and then it is set aside.
         size = modeller.frame.region(history.ranges(person, request.fixed)).free.sum()

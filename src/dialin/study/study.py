@@ -55,7 +55,7 @@ class Study(StudyReader, Describing):
             fill the first questions' options.
         max_step: the most that an ordered parameter moves from a person's last trial that was run, as a
             share of its declared range, or a dict of shares by name. After a comparison it counts from the
-            preferred option. A start, and a value that `fixed` gives, are exempt. None removes it.
+            preferred option. A start, and a context that `fixed` gives, are exempt. None removes it.
         acquisition: "auto" by default; or "ei", "pi", "ucb", "thompson", "random" (a control), an object
             from `dialin.acquisition`, or a function. The function gets a dict with an array of values for
             each parameter and returns a score for each row; the highest allowed row is asked.
@@ -177,7 +177,7 @@ class Study(StudyReader, Describing):
 
         Args:
             person: who is asked. They get their pending trial back, if it still fits request and rules.
-            fixed: values to pin.
+            fixed: values to pin. Unless they are a context, they must keep to `max_step` and caution.
             feedback: another kind, this once.
             block: a day or a batch, with a baseline of its own.
 
@@ -186,7 +186,7 @@ class Study(StudyReader, Describing):
 
         Raises:
             Exhausted: nothing is left to try.
-            Conflict: two rules cannot both hold, or a `surrogate` or acquisition function is missing.
+            Conflict: rules or pins cannot all hold, or a `surrogate` or acquisition function is missing.
 
         Example:
             >>> study = dialin.Study({"x": (0, 1), "slope": (0, 10)}, goal="minimize")

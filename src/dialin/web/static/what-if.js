@@ -60,10 +60,11 @@ function gauge({ name, value, low, high, words, seen, limits, level, within_limi
 export function whatIf(section, { whose = () => null, onadded, onproblem }) {
   const knobs = el("div", { class: "knobs" }), gauges = el("div", { class: "gauges" });
   const preview = el("div", { class: "point-preview", hidden: true }), footer = el("footer");
+  const refusal = el("p", { class: "error", role: "alert", hidden: true });
   let controls = new Map(), offered, best, params, legal, wanted, view, isAsking = false, isTouched = false;
   section.classList.add("what-if");
   section.firstElementChild.append(el("button", { class: "quiet", onclick: () => go(best, false) }, "Back to the best"));
-  section.append(el("div", { class: "what-if-body" }, knobs, el("div", { class: "expected" }, preview, gauges, footer)));
+  section.append(el("div", { class: "what-if-body" }, knobs, el("div", { class: "expected" }, preview, gauges, refusal, footer)));
 
   // Only the latest position is asked about, so a fast drag builds no queue.
   async function ask() {
@@ -90,6 +91,7 @@ export function whatIf(section, { whose = () => null, onadded, onproblem }) {
 
   function go(values, touched, moved) {
     isTouched = touched;
+    if (moved) refusal.hidden = true;
     // Each element of a vector has a slider of its own.
     const columns = Object.entries(values ?? {}).flatMap(([name, value]) => (Array.isArray(value) ? value.map((each, index) => [`${name}[${index}]`, each]) : [[name, value]]));
     set({ ...params, ...Object.fromEntries(columns) }, moved);
@@ -98,7 +100,12 @@ export function whatIf(section, { whose = () => null, onadded, onproblem }) {
   }
 
   // Asked, not added, so that the study holds it to its ranges, steps and limits.
-  const tryNext = (values) => api("ask", { body: { fixed: values, person: whose() } }).then(onadded, onproblem);
+  function tryNext(values) {
+    refusal.hidden = true;
+    return api("ask", { body: { fixed: values, person: whose() } }).then(onadded, (error) => {
+      Object.assign(refusal, { hidden: false, textContent: error.message }).scrollIntoView({ block: "nearest" });
+    });
+  }
   actions.push(["Try next", tryNext, (study) => study?.options === 1], ["What if…", (values) => {
     go(values, true);
     section.scrollIntoView({ block: "nearest" });
