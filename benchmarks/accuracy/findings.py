@@ -1,6 +1,6 @@
 """Whether `importance`, `skill` and `groups` can be believed, and whether random answers pass for an effect.
 
-python -m benchmarks.accuracy.findings [careful] [random] [camps] [--runs 20] [--first 1000] [--kinds slider]
+python -m benchmarks.accuracy.findings [careful] [random] [camps] [spread] [--runs 20] [--kinds slider]
 """
 
 import argparse
@@ -110,9 +110,20 @@ def camps(feedback: object, seed: int) -> dict[str, list[bool]]:
     return {"both named": [sorted(found) == [[0.1] * 6, [0.9] * 6]], "best within 0.15 of 0.5": [between]}
 
 
+def spread(feedback: object, seed: int) -> dict[str, list[bool]]:
+    """12 people, 12 answers each, whose favourites are drawn evenly from the whole of 1 or 2 ranges."""
+    size = 1 + seed % 2
+    favourites = np.random.default_rng([seed, 5]).random((12, size))
+    tastes = [Taste("bowl", each, np.zeros(size), np.eye(size)) for each in favourites]
+    study = study_for(tastes[0], feedback, seed)
+    for index, taste in enumerate(tastes):
+        Person(taste, 20 * seed + index).takes_part(study, 12, str(index))
+    return {f"split with {size} parameter{'s' * (size > 1)}": [len(study.groups()) > 1]}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["careful", "random", "camps"])
+    parser.add_argument("parts", nargs="*", default=["careful", "random", "camps", "spread"])
     parser.add_argument("--kinds", nargs="*", default=list(KINDS), choices=list(KINDS))
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--first", type=int, default=1000, help="seeds under 1000 were used for tuning")
@@ -121,7 +132,7 @@ def main() -> None:
         for kind in arguments.kinds:
             counts = defaultdict(list)
             for seed in range(arguments.first, arguments.first + arguments.runs):
-                run = {"careful": careful, "random": random, "camps": camps}[part]
+                run = {"careful": careful, "random": random, "camps": camps, "spread": spread}[part]
                 for name, outcomes in run(KINDS[kind], seed).items():
                     counts[name] += outcomes
             figures = "; ".join(f"{name} {sum(each)}/{len(each)}" for name, each in counts.items() if each)
