@@ -60,7 +60,12 @@ def test_a_clear_winner_settles_and_a_slight_lead_does_not(goal, winner):
     assert 0.99 < clear.weights()[winner] < 1
     slight = counted({"A": (400, 10_000), "B": (440, 10_000)}, goal=goal)
     assert (slight.best().arm, slight.best().settled) == (winner, False)
-    assert 0.8 < slight.weights()[winner] < 0.92
+    assert 0.8 < slight.weights()[winner] < 0.95
+
+
+def test_checking_begins_early_with_two_arms_and_grows_as_a_verdict_nears():
+    near, far = (counted({"A": (clicks, 3000), "B": (170, 3000)}) for clicks in (135, 148))
+    assert not near.best().settled and near.weights()["A"] > max(0.1, far.weights()["A"])
 
 
 @pytest.mark.parametrize(

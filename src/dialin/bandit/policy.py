@@ -8,16 +8,17 @@ from scipy.special import betaln, ndtr
 from dialin.bandit.evidence import Array, Evidence, weigh
 from dialin.bandit.posterior import Verdict, beta_race, betas, race
 from dialin.bandit.settings import Settings
-from dialin.bandit.settling import rivals
+from dialin.bandit.settling import ODDS, odds_against, rivals
 from dialin.bandit.tally import Tally
 
 # Thompson sampling explores more than pays, so draw from a posterior with this many times less variance:
 # the first where arms differ widely and dropping the wrong one is dear, the second where they are alike.
 SHARPNESS = (3.0, 6.5)
-# A share of the traffic goes to the leader's rivals, or a long test would never settle. It is larger
-# where the lead is large enough for a verdict to be within reach.
-LEADS, CHECKING = (0.08, 0.18), (0.09, 0.17)
-CHECKING_FROM = 400  # clicks; it is in full force a quarter later
+# A share of the traffic goes to the leader's rivals, or a long test would never settle. It grows with
+# the log of the odds against a rival, so that most is spent where a verdict is within reach.
+LOG_ODDS, CHECKING = (-1.0, 2.5), (0.03, 0.17)
+# The clicks for each arm, or in all, from which that begins. It is in full force a quarter later.
+CHECKING_FROM = (100, 400)
 LEAST = 1e-4  # of the traffic is spread evenly, so that every arm has a probability above zero
 
 # How alike the arms are, as the number of clicks that the pooled rate is worth to each; and its
@@ -73,12 +74,12 @@ def _sharpened(evidence: Evidence, settings: Settings) -> Array:
     centre, sd = mean[:, None], np.sqrt(variance / sharpness)[:, None]
     weights = race(centre + sd * _NODES, lambda x: ndtr((x - centre) / sd))[0]
     clicks = evidence.successes.sum() * (1 - evidence.pooled_rate)
-    if clicks > CHECKING_FROM:
+    if clicks > (first := min(CHECKING_FROM[0] * len(mean), CHECKING_FROM[1])):
         leader = int(mean.argmax())
         threat = ndtr((mean - mean[leader]) / np.sqrt(variance + variance[leader])) + 1e-12
-        if (threat := threat * rivals(evidence.raw, leader, settings.goal)).any():
-            checking = np.interp(np.abs(np.log(mean / mean[leader])), LEADS, CHECKING)
-            checking *= min(1, 4 * (clicks / CHECKING_FROM - 1))
+        odds = odds_against(evidence.raw, leader, settings.goal)
+        if (threat := threat * (odds < ODDS)).any():
+            checking = np.interp(np.log(odds + 1e-300), LOG_ODDS, CHECKING) * min(1, 4 * (clicks / first - 1))
             weights = np.maximum(weights, checking * threat / threat.sum())
     spread: Array = (1 - LEAST) * weights / weights.sum() + LEAST / len(weights)
     return spread

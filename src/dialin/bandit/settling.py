@@ -9,7 +9,7 @@ people look after every visitor.
 import numpy as np
 from numpy.typing import NDArray
 
-from dialin.bandit.evidence import Counts
+from dialin.bandit.evidence import Array, Counts
 
 CLOSE_ENOUGH = 0.98
 ODDS = 20  # luck reaches these at most 1 time in 20, however long and often one looks (Ville's inequality)
@@ -20,6 +20,11 @@ _WEIGHTS = np.array([0.03, 0.04, 0.88, 0.035, 0.015])
 
 def rivals(counts: Counts, leader: int, goal: str) -> NDArray[np.bool_]:
     """Whether each arm may yet be more than 2% better than the leader."""
+    return odds_against(counts, leader, goal) < ODDS
+
+
+def odds_against(counts: Counts, leader: int, goal: str) -> Array:
+    """How strongly the counts say of each arm that it is not that much better."""
     ours = counts.exposures[:, [leader]], counts.rewards[:, [leader]]
     theirs = counts.exposures, counts.rewards
     (high_seen, high), (low_seen, low) = (ours, theirs) if goal == "maximize" else (theirs, ours)
@@ -31,6 +36,6 @@ def rivals(counts: Counts, leader: int, goal: str) -> NDArray[np.bool_]:
     # That is for Poisson counts. Coin tosses vary less, by the chance of a miss.
     misses = np.maximum((high_seen + low_seen - both).sum(0), 0)
     worth = np.minimum(counts.worth, counts.worth[leader]) * (both.sum(0) + misses + 2) / (misses + 2)
-    found: NDArray[np.bool_] = np.exp(np.minimum(log_ratios * worth[:, None], 99)) @ _WEIGHTS < ODDS
-    found[leader] = False
+    found: Array = np.exp(np.minimum(log_ratios * worth[:, None], 99)) @ _WEIGHTS
+    found[leader] = np.inf
     return found
