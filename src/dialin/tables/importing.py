@@ -72,8 +72,7 @@ def import_table(
     sheet = path if isinstance(path, Sheet) else read_sheet(path, expected, form, MAX_ADDED)
     ignore = [*ignore, *(name for name in (template.ignore if template else ()) if name in sheet.header)]
     reader, indices = Rows(sheet, study.spec, answer, ignore), list(range(len(sheet.rows)))
-    history = History()
-    history.spec, history.space = study.spec, study.space
+    history = study.journal.snapshot()
     if template and study.space.candidates is not None:  # its other rows are candidates, and not under way
         indices = [i for i in indices if reader.facts(i)["state"] != "pending"]
     places = [sheet.where(index) for index in indices]
