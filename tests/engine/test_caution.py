@@ -88,6 +88,26 @@ def test_a_new_day_closes_in_afresh():
     assert pain(study.trials[18].params) < 1.6 and max(pains) < 3.3
 
 
+def test_on_a_new_day_a_start_is_moved_only_in_a_comparison():
+    study = wearable(start=[start := {"torque": 0.25, "timing": 0.2}])
+    for torque in np.linspace(0, 0.3, 7):
+        study.add(start | {"torque": torque, "timing": 0.21}, {"effort": 1, "pain": 9 * torque}, person="ada")
+    assert study.ask("ada", block="tuesday").params == start
+    pair = study.ask("ada", feedback=dialin.BestOf(2), block="tuesday")
+    assert start not in pair.options and all(each["pain"]["value"] < 1.6 for each in pair.predicted)
+
+
+@pytest.mark.parametrize("feedback", [dialin.Slider(), dialin.Plane()], ids=["slider", "plane"])
+@pytest.mark.parametrize("options", [{}, {"max_step": 0.1}, {"cautious": False}], ids=str)
+def test_a_start_that_failed_for_one_wearer_is_still_asked_of_the_next(feedback, options):
+    study = wearable(feedback=feedback, **options)
+    study.fail(study.ask("ada"))
+    trial = study.ask("bo")
+    assert START in trial.options and study.ask("bo").id == trial.id
+    if "cautious" not in options:
+        assert all(abs(each[name] - START[name]) < 0.091 for each in trial.options for name in START)
+
+
 def test_without_a_start_each_trial_says_that_it_is_looking():
     study = wearable(start=[])
     pains = worn(study, 8, onset=0.35)

@@ -254,13 +254,22 @@ class Feasible:
     @cached_property
     def reach(self) -> Ground:
         """Where this question may go. A batch may be run in any order, so its trials are all a step apart."""
-        if not self._spec.max_step and not self._footholds:
-            return self.whole
-        size = self.feedback.size
-        reach = within_a_step(self._frame, self.region, self._anchors, self._request.fixed)
-        if reach is self.region and not self._footholds:
-            return self.whole
-        return self._ground(reach, self._chance, 2 * size * (size > 1), self._footholds)
+        size, near = self.feedback.size, self.region
+        if self._spec.max_step:
+            near = within_a_step(self._frame, self.region, self._anchors, self._request.fixed)
+        if near is self.region and not self._footholds:
+            reach = self.whole
+        else:
+            reach = self._ground(near, self._chance, 2 * size * (size > 1), self._footholds)
+        # A start is asked even if it failed for others, so a span from it cannot keep clear of failures.
+        if self._is_checked_between and self.starts_held and not reach.admits(self.given).all():
+            return self._ground(near, self._chance, 0, self._footholds)
+        return reach
+
+    @property
+    def _is_checked_between(self) -> bool:
+        """`Trial.at` itself keeps to the constraints between a span's corners, but not to the limits."""
+        return bool(self.feedback.geometry.axes and self._spec.limits)
 
     @property
     def warning(self) -> str | None:
@@ -282,7 +291,7 @@ class Feasible:
         kept &= is_start.reshape(len(questions), -1).sum(1) >= len(self.given)
         if geometry.axes:
             kept &= self.reach.region.joins(questions)
-        if geometry.axes and self._spec.limits:  # `Trial.at` keeps to the constraints in between
+        if self._is_checked_between:
             between = blend(self._frame.space, questions, geometry.grid(1 + 16 // geometry.axes))
             kept &= self.reach.admits(self.region.snapped(between)).reshape(len(questions), -1).all(1)
         return np.asarray(kept)
