@@ -19,6 +19,7 @@ CONSTRAINTS = {
 }
 # The outcome `burn` is exactly the parameter `heat`, which goes from 0 to 10.
 LIMIT, WELL_WITHIN, FAR_PAST = "burn <= 5", 4, 7.5
+NEAR_ENOUGH = 0.05  # a model's error in a `burn` that has been measured at every whole `heat`
 
 
 def is_range(parameter):
@@ -215,6 +216,14 @@ class Ledger:
             any([person, *map(self.options.get, ["start", "max_step"])]),
         )
         return LIMIT in self.options.get("constraints", ()) and (on_a_person if chosen is None else chosen)
+
+    def hottest_today(self, person, block):
+        """What leaves half of the margin that the block's results have left, if others came before them."""
+        burns = [(t["block"] == block, burn) for t in self.run(person) for _, burn in t["burns"]]
+        if block is None or not self.is_cautious(person) or all(today for today, _ in burns):
+            return math.inf
+        margins = [5 - burn for today, burn in burns if today] or [max(5 - burn for _, burn in burns)]
+        return 5 - max(min(margins), 0) / 2
 
     def limit_is_known(self, person):
         """Whether this person's `burn` has been measured at every whole `heat`."""

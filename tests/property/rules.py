@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from tests.property.ledger import (
     FAR_PAST,
     LIMIT,
+    NEAR_ENOUGH,
     WELL_WITHIN,
     Ledger,
     distance,
@@ -139,6 +140,10 @@ def _has_moved_starts(case):
     ledger = case.ledger
     left = ledger.starts_left(case.person, False)
     too_hot = LIMIT in ledger.options.get("constraints", ()) and ledger.burn_is_measured()
+    if case.trial and len(case.trial["options"]) > 1:  # one that is shown alone is trusted on a new day too
+        today = ledger.hottest_today(case.person, case.trial.get("block"))
+        if any(each["heat"] > today - NEAR_ENOUGH for each in left if "heat" in each):
+            ledger.moved_starts.add(case.person)
     if not all(ledger.allows(each, case.person, case.fixed) for each in left) or (
         too_hot and any(each["heat"] > WELL_WITHIN or not ledger.limit_is_known(case.person) for each in left)
     ):
@@ -223,6 +228,26 @@ def keeps_to_known_ground_or_says_so(case):
     known = [settings for trial in ledger.run(case.person) for settings, burn in trial["burns"] if burn <= 5]
     known += ledger.options.get("start", [])
     return all(any(abs(each["heat"] - other["heat"]) <= 1.001 for other in known) for each in case.shown)
+
+
+@rule("asked")
+def a_new_day_leaves_half_of_the_margin_or_says_so(case):
+    ledger, trial = case.ledger, case.trial
+    today = ledger.hottest_today(case.person, trial.get("block"))
+    is_trusted = len(trial["options"]) == 1 and ledger.starts_left(case.person, False)
+    if today == math.inf or not ledger.limit_is_known(case.person) or trial.get("warning") or is_trusted:
+        return None
+    return all(each["heat"] <= today + NEAR_ENOUGH for each in case.shown)
+
+
+@rule("asked")
+def a_moved_start_stays_within_a_step_of_where_it_was_written(case):
+    ledger, starts = case.ledger, case.ledger.starts_left(case.person)
+    if not starts or case.batch or any(trial["asked"] for trial in ledger.run(case.person)):
+        return None
+    if not ledger.steps(case.fixed) or not _has_moved_starts(case):
+        return None
+    return all(any(ledger.within_a_step(each, start, case.fixed) for start in starts) for each in case.shown)
 
 
 def _picked(case):

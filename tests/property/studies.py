@@ -138,7 +138,8 @@ class Draws:
 
     def starts(self):
         drawn = [self.settings() for _ in range(self.pick([0, 0, 1, 1, 3]))]
-        drawn = [each | {"u": round(each["u"], 12)} if "u" in each else each for each in drawn]
+        # Both or neither: rounding one alone can take their sum past 1.
+        drawn = [each | {name: round(each[name], 12) for name in "uv" if name in each} for each in drawn]
         return [
             each for i, each in enumerate(drawn) if each not in drawn[:i] and not self.ledger.broken(each)
         ]
