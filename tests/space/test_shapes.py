@@ -7,6 +7,7 @@ import pytest
 
 import dialin
 from dialin import BestOf, Invalid, Plane, Real, Slider, Study, Vector, tables
+from dialin.space.region import Region
 from tests.cli.conftest import cli as cli
 
 HUE = Real(0, 360, circular=True, unit="deg")
@@ -48,6 +49,18 @@ def test_steps_and_ranges_cross_the_end():
         {"hue": 10},
         {"hue": 355},
     ]
+
+
+def test_a_plane_that_would_go_round_the_other_way_is_not_within_a_range():
+    space = Study({"hue": HUE}, feedback=Plane()).space
+    planes = [space.encode([{"hue": h} for h in hues]) for hues in [(170, 90, 40, 170), (170, 120, 90, 40)]]
+    assert Region(space, [], {"hue": (30, 200)}).joins(np.array(planes)).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("x", [Real(0, 1e-300, step=1e-301), Real(1e-301, 1e-300, log=True)])
+def test_round_off_takes_no_position_past_a_corner(x):
+    trial = Study({"x": x}, feedback=Slider()).add([{"x": 3e-301}, {"x": 9e-301}], 0.5)
+    assert all(3e-301 <= trial.at(t)["x"] <= 9e-301 for t in (1e-17, 0.01, 0.99))
 
 
 def test_a_stepped_circle_has_its_end_once():

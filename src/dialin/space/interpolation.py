@@ -8,19 +8,14 @@ import numpy as np
 
 from dialin.errors import Invalid
 from dialin.space.constraints import parse
-from dialin.space.parameters import Array
+from dialin.space.parameters import Array, Range
 from dialin.space.region import Region
 from dialin.space.space import Params, Space
 
 
 def blend(space: Space, corners: Array, weights: Array) -> Array:
     """A row for each row of weights, for each set of corners. A category comes from the nearest corner."""
-    if space.circular.any():  # the short way from the first corner, and on to the one across from it
-        corners = space.near(corners, corners[..., :1, :]).copy()
-        if corners.shape[-2] == 4:
-            across = corners[..., 1, :] + corners[..., 2, :] - corners[..., 0, :]
-            corners[..., 3, :] = space.near(corners[..., 3, :], across)
-    rows = space.wrapped(weights @ corners)
+    rows = space.wrapped(weights @ space.laid_out(corners))
     unordered = [column for column in space.layout[1] if not space.circular[column]]
     rows[..., unordered] = corners[..., weights.argmax(1), :][..., unordered]
     return np.asarray(rows.reshape(-1, corners.shape[-1]))
@@ -41,7 +36,9 @@ class Interpolation:
         for column, (name, each) in enumerate(space.parameters.items()):
             values = [corner[name] for corner, weight in zip(corners, weights) if weight and name in corner]
             if len(set(values)) > 1 and len(values) == np.count_nonzero(weights):
-                params[name] = each.values_at(row[:, column]).tolist()[0]
+                [params[name]] = each.values_at(row[:, column]).tolist()
+                if isinstance(each, Range) and not each.wraps:  # round-off must not take it past a corner
+                    params[name] = min(max(params[name], min(values)), max(values))
             elif values:
                 params[name] = near.get(name, values[0])
         try:

@@ -71,8 +71,8 @@ class Region:
         return self.space.wrapped(np.minimum(np.maximum(self.unrolled(rows), self.low), self.high))
 
     def joins(self, corners: Array) -> Array:
-        """For each set of corners, whether the short way between any two stays inside the ranges."""
-        apart = np.ptp(self.unrolled(corners), axis=1)
+        """For each set of corners, whether what lies between them stays inside the ranges of circles."""
+        apart = np.ptp([self.unrolled(corners), self.space.laid_out(corners)], axis=2).max(0)
         return np.asarray((apart[:, self.space.circular & ~self.endless] < 0.5).all(1))
 
     def holds(self, rows: Array) -> Array:

@@ -108,6 +108,15 @@ class Space:
         """Circular columns moved by whole turns, so that `rows - to` goes the short way round."""
         return np.where(self.circular, nearest_turn(rows, to), rows) if self.circular.any() else rows
 
+    def laid_out(self, corners: Array) -> Array:
+        """A span's corners, turned the short way from the first, and on to the one across from it."""
+        if self.circular.any():
+            corners = self.near(corners, corners[..., :1, :])
+            if corners.shape[-2] == 4:
+                across = corners[..., 1, :] + corners[..., 2, :] - corners[..., 0, :]
+                corners[..., 3, :] = self.near(corners[..., 3, :], across)
+        return corners
+
     def wrapped(self, rows: Array) -> Array:
         return np.where(self.circular, wrapped(rows), rows) if self.circular.any() else rows
 
