@@ -1,13 +1,18 @@
 """On a person, limits on outcomes are approached step by step. Every wearer here is simulated."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.special import expit
 
 import dialin
-from dialin.protocol import controls
+from dialin.feasibility import Ground
+from dialin.models.modelling import Models
+from dialin.protocol import controls, exclude
 from dialin.protocol.participation import Participation
 from dialin.protocol.protocol import Protocol
+from dialin.space.region import Region
 
 START = {"torque": 0.1, "timing": 0.2}
 SPACE = dict.fromkeys(START, (0, 1))
@@ -79,6 +84,23 @@ def test_a_new_wearer_finds_their_own_ground():
     worn(study := wearable(), 16, "tough", onset=0.9)
     assert max(worn(study, 12, "tender", onset=0.4)) < 3.5
     assert study.trials_of("tender")[0].params == START
+
+
+def test_a_wearer_who_is_excluded_keeps_their_own_ground():
+    study, twin = wearable(), wearable()
+    assert worn(study, 6) == worn(twin, 6)
+    exclude(study, "ada")
+    assert study.ask("ada").params == twin.ask("ada").params
+
+
+def test_a_tiny_ground_still_gives_enough_rows_for_a_gallery():
+    study, rng = wearable(), np.random.default_rng(0)
+    region = Region(study.space, [], {})
+    centre = region.sample(256, np.random.default_rng(0))[:1]
+    model = SimpleNamespace(log_chance_within=lambda _, rows, widened: -abs(rows - centre).max(1) * 1e3)
+    ground = Ground(region, Models([], [(None, model)], None, None), centre, 0.5, room=8)
+    rows = ground.sample(64, rng)
+    assert len(np.unique(rows, axis=0)) >= 8 and ground.holds(rows).all()
 
 
 def test_a_new_day_closes_in_afresh():

@@ -367,7 +367,7 @@ def test_all_that_is_shown_keeps_every_rule(tmp_path):
 def trial_at(*options, state="answered", answer=None):
     facts = {"options": list(options), "state": state, "answer": answer, "feedback": {"kind": "number"}}
     facts["burns"] = [(options[0], answer["burn"])] if isinstance(answer, dict) else []
-    return facts | {"id": id(facts), "person": None, "asked": True, "suggested": None}
+    return facts | {"id": id(facts), "person": None, "asked": True, "suggested": None, "block": None}
 
 
 HALF, STEP = {"u": 0.5}, {"max_step": {"u": 0.1}}
@@ -423,6 +423,13 @@ SWEEP = [trial_at({"heat": heat}, answer={"burn": heat}) for heat in range(11)]
 def test_the_checker_notices(ledger, past, options, broken):
     ledger.follow(past)
     assert rules.judge("asked", Case(ledger, shown=options, trial=trial_at(*options))) == [broken]
+
+
+def test_the_checker_notices_a_new_day_that_begins_near_the_limit():
+    ledger, near = Ledger({"heat": HEAT}, [], {"constraints": [LIMIT], "cautious": True}), {"heat": 3}
+    ledger.follow(SWEEP)
+    case = Case(ledger, shown=[near], trial=trial_at(near) | {"block": "day 2"})
+    assert rules.judge("asked", case) == ["a_new_day_leaves_half_of_the_margin_or_says_so"]
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def footholds_of(
         Footholds(
             limit,
             modeller.model(history, limit.outcome, person, everyone),
-            [trial for trial in history.answered(limit.outcome) if everyone or trial.person == person],
+            [t for t in history.answered(limit.outcome, person) if everyone or t.person == person],
             history.space.encode([] if population else spec.start[:_MAX_RESULTS]),
             block,
         )

@@ -35,7 +35,7 @@ class Ground:
     ) -> None:
         self.region, self.found, self._bars = region, True, list[tuple[Score, float]]()
         self.low, self.high, self.cell = region.low, region.high, region.cell
-        self.free, self.unordered = region.free, region.unordered
+        self.free, self.unordered, self._room = region.free, region.unordered, room
         # Whether it keeps to ground that results have shown to be within every limit.
         self.is_known = bool(footholds)
         if models.limits or footholds or (room and models.works):
@@ -98,4 +98,10 @@ class Ground:
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """At least one row."""
         rows = self.region.sample(count, rng)
-        return np.vstack([self.legal(rows), self._anchors[:1]])[:count] if self._bars else rows
+        if not self._bars:
+            return rows
+        rows = np.vstack([self.legal(rows), self._anchors[:1]])[:count]
+        if len(distinct(rows)) < min(self._room, count):  # so small a ground that they all met at its edge
+            around = self.region.legal(nearby(self, self._anchors, 256, rng, 1e-4, 0.05))
+            rows = distinct(np.vstack([rows, self._anchors, around[self.admits(around)]]))[:count]
+        return rows
