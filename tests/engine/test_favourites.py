@@ -68,3 +68,13 @@ def test_it_keeps_the_rules_and_can_be_undone(tmp_path):
     study.prefer(MINE, "ann")
     study.set_range("x", 0, 0.5, "ann")
     assert max(each["x"] for each in [study.best("ann").params, *study.ask("ann").options]) <= 0.5
+
+
+def test_a_favourite_that_could_not_be_the_best_is_refused():
+    study = Study({"x": (0, 1)}, goal={"y": "maximize", "pain": "track"}, constraints=["pain <= 5"], seed=0)
+    for person, slope in (None, 6), ("ann", 8), ("bob", 9):
+        for x in np.linspace(0, 1, 8):
+            study.add({"x": x}, {"y": x, "pain": slope * x}, person=person)
+    with pytest.raises(Invalid, match="keep the constraints"):
+        study.prefer({"x": 0.75})
+    assert study.prefer({"x": 0.1}) and study.best().params == {"x": 0.1}

@@ -69,6 +69,10 @@ class Goal(ABC):
     def pareto(self) -> list[Estimate]:
         return [self.best()]
 
+    def may_recommend(self, row: Array) -> bool:
+        """Whether these settings are sure enough to keep the limits."""
+        return True
+
     def _settled(self, row: Array) -> bool:
         return self._all_known
 

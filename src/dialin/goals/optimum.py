@@ -61,13 +61,16 @@ class Optimum(Goal):
         footholds = footholds_of(self._history, self._modeller, self._request.person, population=True)
         return Ground(self._region, self._models, known, TUNED.chance_of_the_best, 1, footholds)
 
+    def may_recommend(self, row: Array) -> bool:
+        return bool(self._sure.admits(row)[0])
+
     @cached_property
     def _favourite(self) -> Params | None:
         """One made by hand stands, whatever came before it, until the answers after it say otherwise."""
         if not (trial := standing(self._trials, self._request.person)):
             return None
         row, later = self._frame.all_rows([trial])[:1], self._trials[self._trials.index(trial) + 1 :]
-        if not (self._region.allows(row)[0] and self._sure.admits(row)[0]):
+        if not (self._region.allows(row)[0] and self.may_recommend(row)):
             return None
         if any(trial.options[0] not in each.options or each.feedback.size == 1 for each in later):
             history, person = self._history.snapshot(), self._request.person

@@ -155,11 +155,15 @@ class Engine:
                 raise Invalid(
                     f"{name} is searched from {ends[0]} to {ends[1]}; got {value}. Widen that first."
                 )
-        if not feasible.recommendable.holds(row)[0]:
+        goal = None
+        with suppress(NotFound):
+            goal = goal_of(history, request, self.modeller(history))
+        # Without a person, the best is everyone's, and so must keep everyone's limits.
+        if not feasible.recommendable.holds(row)[0] or (goal and not goal.may_recommend(row)):
             rules = shown(history.spec.constraints)
             raise Invalid(f"A favourite must be among any candidates, and keep the constraints {rules}.")
         with suppress(NotFound):
-            if (best := self.best(history, request).params) != favourite:
+            if goal and (best := goal.best().params) != favourite:
                 return [favourite, best]
         others = feasible.region.sample(8, np.random.default_rng([history.spec.seed, history.last_id]))
         furthest = ((space.features(others) - space.features(row)) ** 2).sum(1).argmax()
