@@ -3,10 +3,12 @@
 import os
 import sys
 from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import psycopg
 import pytest
 
+from dialin import Invalid
 from dialin.storage import locate
 from dialin.storage.pool import MAX_IDLE, Pool, read_url
 
@@ -27,10 +29,31 @@ from dialin.storage.pool import MAX_IDLE, Pool, read_url
             "db",
             {"host": "db", "password": "p", "options": "-c a=b", "connect_timeout": "3"},
         ),
+        (
+            "postgresql://a:1,[::1]:2/lab",
+            "a:1,[::1]:2/lab",
+            {"host": "a,::1", "port": "1,2", "dbname": "lab"},
+        ),
+        ("postgresql://a,b:2", "a,b:2", {"host": "a,b", "port": "2"}),
+        ("postgresql://?host=a:1&host=b&host=c:3", "", {"host": "a,b,c", "port": "1,,3"}),
+        ("postgresql://?host=a,b&port=1,2", "", {"host": "a,b", "port": "1,2"}),
+        ("postgresql://?host=::1&prepare_threshold=0", "", {"host": "::1"}),
     ],
 )
 def test_urls(url, title, keywords):
     assert read_url(locate(url)) == (f"postgresql://{title}", read_url("postgresql://")[1] | keywords)
+
+
+@pytest.mark.parametrize("place", ["db", "db:5432/lab"])
+def test_an_at_sign_among_the_options_is_not_taken_for_the_end_of_a_password(place):
+    with pytest.raises(Invalid, match="%40"):
+        locate(f"postgresql://{place}?user=me@lab&password=secret")
+
+
+def test_a_list_of_servers_is_taken(postgres_url):
+    url = urlsplit(postgres_url)
+    who, _, server = url.netloc.rpartition("@")
+    assert session(Pool(f"postgresql://{who}@{url.path}?host={server}&host={server}"))
 
 
 def session(pool):

@@ -33,6 +33,7 @@ def locate(storage: Storage) -> Path | str:
         raise Invalid(f"storage must be {_CHOICES}; got a {url[1]}:// URL.")
     if not isinstance(storage, str) or not text.startswith(f"{url[1]}://"):
         raise Invalid("storage: give a PostgreSQL URL as text that starts with postgresql://, not as a path.")
-    if text.count("@") > 1:
+    # An @ among the options would make a host of the rest, and so print any password there.
+    if text.count("@") > 1 or re.match(r"[^:/?@]*(:\d*)?(/[^?@]*)?\?\w+=.*@", url[2]):
         raise Invalid("storage: in a URL, write an @ that is part of a name or password as %40.")
     return f"postgresql://{url[2]}"

@@ -20,9 +20,11 @@ MAX_IDLE = 4
 # Not left to libpq, which would take a password with a / in it for a port, and quote it in its error.
 _URL = re.compile(
     r"postgresql://(?:(?P<user>[^:/]*)(?::(?P<password>[^@]*))?@)?"
-    r"(?P<place>(?P<host>\[[^/?]+\]|[^/:?]*)(?::(?P<port>\d*))?(?:/(?P<dbname>[^?]*))?)(?:\?(?P<query>.*))?",
+    r"(?P<place>(?P<servers>[^/?]*)(?:/(?P<dbname>[^?]*))?)(?:\?(?P<query>.*))?",
     re.DOTALL,
 )
+_SERVER = re.compile(r"(\[.+\]|[^:]*)(?::(\d*))?")
+_SET_HERE = ("autocommit", "prepare_threshold")  # psycopg's own, which libpq does not know
 _DEFAULTS = {"connect_timeout": "10", "keepalives_idle": "30", "client_encoding": "utf8"}
 
 Raw = psycopg.Connection[Any]
@@ -30,13 +32,27 @@ Raw = psycopg.Connection[Any]
 
 def read_url(address: str) -> tuple[str, dict[str, str]]:
     """The URL as it may be printed, and libpq's keywords."""
-    if not (url := _URL.fullmatch(address)):
+    url = _URL.fullmatch(address)
+    if not url or (servers := _servers(url["servers"])) is None:
         raise Invalid("storage must look like postgresql://user:password@host:5432/database.")
-    parts = url.groupdict() | {"host": url["host"].strip("[]")}
-    given = {key: unquote(parts[key]) for key in ("user", "password", "host", "port", "dbname") if parts[key]}
-    options = {key: ",".join(values) for key, values in parse_qs(url["query"] or "").items()}
+    parts = {key: url[key] for key in ("user", "password", "dbname") if url[key]} | servers
+    given = {key: unquote(text) for key, text in parts.items()}
+    query = parse_qs(url["query"] or "")
+    options = {key: ",".join(values) for key, values in query.items() if key not in _SET_HERE}
+    options |= _servers(options.get("host", "")) or {}
     who = "" if url["user"] is None else f"{url['user']}{':***' if url['password'] else ''}@"
     return f"postgresql://{who}{url['place']}", _DEFAULTS | given | options
+
+
+def _servers(text: str) -> dict[str, str] | None:
+    """libpq's `host` and `port` from "a:5432,b:5433", or None if it has another shape."""
+    found = [match for each in text.split(",") if (match := _SERVER.fullmatch(each))]
+    if len(found) <= text.count(","):
+        return None
+    hosts, ports = [each[1].strip("[]") for each in found], [each[2] or "" for each in found]
+    if not any(ports[:-1]):  # one port at the end is that of all
+        ports = ports[-1:]
+    return {key: ",".join(values) for key, values in (("host", hosts), ("port", ports)) if any(values)}
 
 
 class Pool:
@@ -66,7 +82,7 @@ class Pool:
 
     def _connect(self) -> Raw:
         # Nothing is prepared, as a pooler such as PgBouncer may give each transaction another session.
-        return psycopg.connect(make_conninfo("", **self._keywords), autocommit=True, prepare_threshold=None)
+        return psycopg.connect(make_conninfo(**self._keywords), autocommit=True, prepare_threshold=None)
 
 
 def _working(idle: list[Raw]) -> Raw | None:
