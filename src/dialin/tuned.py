@@ -109,6 +109,20 @@ class Ideal:
     damping: float = 0.05
 
 
+@dataclass(frozen=True)
+class Screens:
+    """Choosing among a table's rows."""
+
+    shape: Shape = Shape(0, (0.7, 0.4), (0.4, 0.5), 0.9, (2, 2, 0.3, 0.01), 1)
+    ranks: float = 0.5  # the share of normal scores in what the model sees
+    firm_for: int = 60  # results, before its hyperparameters are fitted
+    firm_noise: float = 0.03
+    daring: float = 0.8
+    spread: int = 24  # each first trial is the furthest from the others among this many rows
+    neighbours: int = 12
+    local_after: int = 8  # results
+
+
 @dataclass
 class Tuned:
     # Priors. A judgement says less than a number, so tastes get firmer ones.
@@ -132,7 +146,10 @@ class Tuned:
     drift_trials: int = 60  # as many count like the whole range of a parameter
     evened: float = 0.6  # how far a table's columns move to even spacing: they are crowded where it matters
 
+    trace_power: float = 0.5  # of a mixture's parts
+
     ideal: Ideal = Ideal()
+    screening: Screens = Screens()
 
     # Likelihoods.
     lapse: float = 0.04

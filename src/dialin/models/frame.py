@@ -70,9 +70,8 @@ class Frame:
     def inputs(self, rows: Array, age: Array | float = 0.0) -> Array:
         """`age` is how many trials ago."""
         x = self.space.features(rows)
-        for column, knots in enumerate(self._knots):
-            even = np.linspace(-0.5, 0.5, len(knots))
-            x[:, column] += TUNED.evened * np.interp(x[:, column], knots, even - knots)
+        for column, (knots, moved) in enumerate(self._knots):
+            x[:, column] += np.interp(x[:, column], knots, moved - knots)
         if (name := self.spec.fidelity) and self.space[name].count > 1:
             # Results settle as effort grows, so the higher levels lie close together, at the centre.
             column = self.space.names.index(name)
@@ -105,12 +104,29 @@ class Frame:
         return np.asarray((above - below)[: len(ordered)] / 2e-6)
 
     @cached_property
-    def _knots(self) -> list[Array]:
-        """For each ordered column of a table, some of its values, evenly spaced by rank."""
+    def _knots(self) -> list[tuple[Array, Array]]:
+        """For each ordered column of a table, some of its values, and where the model takes them to be."""
         if self.space.candidates is None:
             return []
-        columns = (np.unique(self.space.table[:, column]) - 0.5 for column in self.space.layout[0])
-        return [np.quantile(values, np.linspace(0, 1, min(len(values), 33))) for values in columns]
+        found, parts = [], self._parts_of_a_mixture()
+        for column in self.space.layout[0]:
+            values = np.unique(self.space.table[:, column])
+            knots = np.quantile(values, even := np.linspace(0, 1, min(len(values), 33)))
+            moved = knots + TUNED.evened * (even - knots)
+            # The first trace of an ingredient changes more than the same step does later.
+            found.append((knots - 0.5, moved ** (TUNED.trace_power if column in parts else 1) - 0.5))
+        return found
+
+    def _parts_of_a_mixture(self) -> list[int]:
+        """The columns that reach down to 0, if they add up to the same in every row."""
+        assert (candidates := self.space.candidates) is not None
+        amounts = {
+            column: np.array(candidates.columns[name][:: len(candidates) // 1000 + 1], float)
+            for column in self.space.layout[0]
+            if isinstance(each := self.space[name := self.space.names[column]], Range) and each.low == 0
+        }
+        totals = np.sum(list(amounts.values()), axis=0)
+        return list(amounts) if len(amounts) > 2 and totals.std() < 0.02 * totals.mean() else []
 
 
 def marks(rows: Array) -> Array:

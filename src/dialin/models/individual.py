@@ -109,8 +109,9 @@ def _exactness(numbers: Measurements, noise: float) -> tuple[bool, bool]:
     differences = _repeats(numbers)
     if differences.any() or not len(differences):
         return not differences.any() and noise < TUNED.exact_below, bool(differences.any())
-    # Coarse results, such as counts, repeat by chance.
-    fine = len(np.unique(numbers.values)) > 0.7 * (len(numbers) - len(differences)) > 2
+    # Coarse results, such as counts, repeat by chance. A floor, such as no yield, is not coarseness.
+    counts = np.unique(numbers.values, return_counts=True)[1]
+    fine = len(counts) > 0.7 * (len(numbers) - len(differences) - max(counts[0], counts[-1]) + 1) > 2
     return noise < TUNED.exact_below or fine or len(differences) > 3, True
 
 

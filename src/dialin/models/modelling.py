@@ -18,6 +18,7 @@ from dialin.models.frame import Frame
 from dialin.models.individual import Explanation, fit_alone
 from dialin.models.model import Model
 from dialin.models.pooling import Pool, tune_together, without_outliers
+from dialin.models.ranked import fit_ranked
 from dialin.records import Description, History, Trial
 from dialin.records.history import SourceTask
 from dialin.space.constraints import Limit
@@ -141,6 +142,11 @@ class Modeller:
         if aside and (model.spares_turns(is_advised) if isinstance(model, ideal.IdealPoint) else is_advised):
             return fit_alone(answers, False, self._tunings).model
         return model
+
+    def ranked(self, answers: Answers, firm: bool) -> Model:
+        return self._models.get(
+            (answers.key, "ranked", firm), answers.trials, lambda: fit_ranked(answers, firm, self._tunings)
+        )
 
     def ideal_points(self, description: Description | None) -> ideal.IdealPoints:
         return self._ideal.get(None, [description], lambda: ideal.IdealPoints(self.frame, description))

@@ -12,6 +12,7 @@ from dialin.strategies.levels import BoundaryLearning, TargetImprovement
 from dialin.strategies.narrowing import NarrowingDown
 from dialin.strategies.opening import Planned, RandomSearch, SpaceFilling, Start
 from dialin.strategies.points import Replication, ThompsonSampling, may_be_quirks
+from dialin.strategies.screening import Neighbours, Screening, is_a_screen
 from dialin.strategies.sets import BestOption, Challengers
 from dialin.strategies.spans import BestSpan
 from dialin.strategies.strategy import Situation, Strategy
@@ -52,4 +53,6 @@ def strategy_for(situation: Situation, usual: bool = False, rough: bool = True) 
     noisy = not isinstance(feedback, Number) or not (situation.model.exact or may_be_quirks(situation))
     if noisy and isinstance(rule, rules.Auto) and TUNED.looks_ahead:
         return KnowledgeGradient(situation)
+    if isinstance(rule, rules.Auto) and is_a_screen(situation):
+        return (Neighbours if not usual and Neighbours.suits(situation) else Screening)(situation)
     return BY_RULE.get(type(rule), ExpectedImprovement)(situation)

@@ -27,15 +27,17 @@ class ExpectedImprovement(PointStrategy):
     # The search ends when a round gains less than this.
     enough = 0.03
 
+    @property
+    def daring(self) -> float:
+        return TUNED.daring
+
     def gain(self, mean: Array, sd: Array, best: float) -> Array:
-        if (model := self.situation.model).frame.space.candidates is not None and model.scale:
-            sd = np.sqrt(sd**2 + model.noise)  # a row's own quirk is a gain too
         # The margin ends the polishing of a local best.
-        return scores.log_expected_improvement(mean, TUNED.daring * sd, best, 1e-5)
+        return scores.log_expected_improvement(mean, self.daring * sd, best, 1e-5)
 
     def over(self, known: Array) -> tuple[Score, Array]:
         """The gain over these rows, and where to start looking for the highest."""
-        model = self.situation.model
+        model = self.model
         means = model.utility(known).mean
         leader = (
             None
@@ -62,6 +64,11 @@ class ExpectedImprovement(PointStrategy):
             return lambda rows: np.zeros(len(rows)), ranked(within, known)[:4]
         return self.over(known[safe])
 
+    @property
+    def leaders(self) -> Array:
+        """The best rows so far, of those that keep to the limits."""
+        return self._climb[1]
+
     def score(self, rows: Array) -> Array:
         return np.asarray(self._climb[0](rows) + self.situation.models.log_weight(rows))
 
@@ -69,7 +76,7 @@ class ExpectedImprovement(PointStrategy):
         # A plane needs few random rows to cover it. In many dimensions each start costs many probes.
         size = int(ground.free.sum())
         breadth, starts = 128 if size <= 2 else 256, 3 if size <= 12 else 2
-        return search(self.score, ground, self._climb[1], self.rng, breadth, starts, enough=self.enough)[0]
+        return search(self.score, ground, self.leaders, self.rng, breadth, starts, enough=self.enough)[0]
 
 
 class PlainImprovement(ExpectedImprovement):

@@ -86,12 +86,15 @@ class SpaceFilling(Strategy):
     def propose(self) -> Array:
         feasible, reach, frame = self.feasible, self.feasible.reach, self.situation.answers.frame
         rows, centre = reach.sample(24, self.rng), (reach.low + reach.high) / 2
-        if frame.space.candidates is not None:  # its rows are dense where somebody expected the best
-            return rows[:, None]
-        if not len(taken := np.vstack([feasible.tried, feasible.failed, feasible.awaited])):
+        taken = np.vstack([feasible.tried, feasible.failed, feasible.awaited])
+        if frame.space.candidates is not None:  # its centre is no likelier to be good than any other row
+            if not len(taken) or not TUNED.screening.spread:
+                return rows[:, None]
+            rows = reach.sample(TUNED.screening.spread, self.rng)
+        elif not len(taken):
             first = np.where(frame.hunched, frame.hunch, np.where(reach.unordered, rows[0], centre))
             return np.vstack([reach.legal(first[None]), rows])[:, None]
-        if len(taken) < TUNED.first_spread and len(frame.spec.objectives) == 1:
+        elif len(taken) < TUNED.first_spread and len(frame.spec.objectives) == 1:
             edgeless = reach.unordered | frame.space.circular
             inner = reach.legal(np.where(edgeless, rows, centre + TUNED.inner * (rows - centre)))
             rows = inner if len(inner) > len(rows) // 2 else rows

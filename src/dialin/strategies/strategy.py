@@ -28,6 +28,7 @@ class Situation:
     # The person's own, about the first objective.
     answers: Answers
     fit: Callable[[], Models]
+    ranked: Callable[[bool], Model]
     rng: np.random.Generator
     scorer: Scorer | None = None
     fantasizes: bool = True
@@ -46,12 +47,16 @@ class Situation:
             key=lambda each: each.geometry == asked.geometry,
         )
 
+    @property
+    def unanswered(self) -> Array:
+        """The rows of open trials. Nothing more is to be learned where one failed, either."""
+        rows = np.vstack([self.feasible.awaited, self.feasible.failed[-_MAX_FAILED:]])
+        return rows if self.fantasizes else rows[:0]
+
     @cached_property
     def models(self) -> Models:
-        """As if the open trials were answered. Nothing more is to be learned where one failed, either."""
-        feasible = self.feasible
-        rows = np.vstack([feasible.awaited, feasible.failed[-_MAX_FAILED:]])
-        return self.fit().fantasize(rows if self.fantasizes else rows[:0], feasible.feedback)
+        """As if those rows were answered."""
+        return self.fit().fantasize(self.unanswered, self.feasible.feedback)
 
     @property
     def model(self) -> Model:
@@ -73,6 +78,11 @@ class Strategy(ABC):
     def __init__(self, situation: Situation) -> None:
         self.situation, self.feasible, self.rng = situation, situation.feasible, situation.rng
         self.feedback, self.rule = situation.feedback, situation.answers.frame.spec.acquisition
+
+    @property
+    def model(self) -> Model:
+        """The one that it chooses by."""
+        return self.situation.model
 
     @abstractmethod
     def propose(self) -> Array:

@@ -90,11 +90,14 @@ class Engine:
             list[dict[str, Any]](),
         )
         passed = partial(Findings(history, modeller).needs_no_check, answers)
+        ranked = partial(modeller.ranked, answers)
         for turn in range(count):
             # By the person's own count, so that what others do meanwhile changes nothing.
             rng = np.random.default_rng([spec.seed, zlib.crc32(repr(person).encode()), own + turn])
             feasible = Feasible(history, request, modeller, [each["options"] for each in questions])
-            strategy = strategy_for(Situation(feasible, answers, fit, rng, self._scorer, beats_chance=passed))
+            strategy = strategy_for(
+                Situation(feasible, answers, fit, ranked, rng, self._scorer, beats_chance=passed)
+            )
             proposals = strategy.propose()
             if (
                 feasible.feedback.size > 1 and feasible.feedback.geometry.axes < 2
@@ -108,7 +111,7 @@ class Engine:
                     **(self._outlook(history, person, options) if spec.limits else {}),
                     "starts": feasible.starts_held or None,
                     "strategy": strategy.describe(),
-                    "model": fit().objectives[0].name if strategy.uses_model else None,
+                    "model": strategy.model.name if strategy.uses_model else None,
                 }
             )
         return questions
@@ -227,7 +230,10 @@ class Engine:
         feasible = Feasible(history, request, modeller)
         answers, rng = modeller.answers(history, spec.objectives[0], person), np.random.default_rng(spec.seed)
         scores = strategy_for(
-            Situation(feasible, answers, lambda: models, rng, fantasizes=False), usual=True
+            Situation(
+                feasible, answers, lambda: models, partial(modeller.ranked, answers), rng, fantasizes=False
+            ),
+            usual=True,
         ).score(rows)
         if isinstance(spec.acquisition, rules.UCB):
             return np.asarray((scores - scores.min()) / (np.ptp(scores) or 1))
