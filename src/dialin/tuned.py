@@ -86,10 +86,13 @@ class Ideal:
     overhang: float = 1.1  # a favourite may lie a little past the ranges, so the edges get their share
     found: float = 0.45  # over the parameters: how near the favourite to begin to look for another peak
     spare_after: int = 9  # answers for each parameter, before that
-    doubts_advice: int = 3  # with up to this many parameters, that is done from the start after any advice
+    doubts_advice: int = 3  # with up to this many parameters, that is done from the start after a hunch
     by_hand: float = 0.3  # how far around a favourite made by hand its maker is taken to have looked
     log_odds: float = 2.0  # for each parameter, against a Gaussian process, whose questions teach less
     advice_fades: float = 0.2  # how fast those odds build up, by answers, where the process has advice
+    between_people: float = 0.2  # the sd of favourites' normal variables: about a tenth of a range
+    tail_between_people: float = 0.7
+    between_manners: float = 0.4  # the same, for how they weigh parameters and how sharply they choose
     decided_after: int = 120  # answers, when the choice between the two is made for good
 
     # Sampling. Within their bounds, there are fewer chains as places and unknowns grow.
@@ -120,6 +123,7 @@ class Screens:
     daring: float = 0.8
     spread: int = 24  # each first trial is the furthest from the others among this many rows
     neighbours: int = 12
+    confirm_at: int = 25  # results, when the best is repeated if nothing has been
     local_after: int = 8  # results
 
 

@@ -1,6 +1,7 @@
 """Answers that pick a position between a question's corners."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,12 @@ class Span(Feedback):
         return answer
 
     def likelihood(self, answer: Any, sign: int) -> Likelihood:
-        """The position beats some others along each axis."""
+        """The position beats some others along each axis, and the corners beyond those."""
         chosen, axes = np.atleast_1d(answer), self.geometry.axes
         moves = np.kron(np.eye(axes), np.array(TUNED.rival_gaps)[:, None])
-        rivals = np.unique(np.clip(chosen + moves, 0, 1), axis=0)
+        corners = np.array(list(product((0.0, 1.0), repeat=axes)))
+        far = corners[abs(corners - chosen).max(1) > max(TUNED.rival_gaps) + 0.1]
+        rivals = np.unique(np.vstack([np.clip(chosen + moves, 0, 1), far]), axis=0)
         positions = [chosen, *rivals[abs(rivals - chosen).max(1) > 0.05]]
         return Likelihood([Claim(0, i) for i in range(1, len(positions))], 1 / len(positions), positions)
 

@@ -119,7 +119,8 @@ class Frame:
 
     def _parts_of_a_mixture(self) -> list[int]:
         """The columns that reach down to 0, if they add up to the same in every row."""
-        assert (candidates := self.space.candidates) is not None
+        candidates = self.space.candidates
+        assert candidates is not None
         amounts = {
             column: np.array(candidates.columns[name][:: len(candidates) // 1000 + 1], float)
             for column in self.space.layout[0]

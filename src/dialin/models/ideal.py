@@ -1,6 +1,7 @@
 """One person's comparisons, explained by a favourite in their mind. The sums are in `dialin.taste`."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
@@ -96,7 +97,8 @@ class IdealPoint(Model):
         size, tuned = len(self.frame.space.names), TUNED.ideal
         distance = np.median(self.tastes.pulls(self.tastes.ideal.mean(1))[1])
         found = self.count >= tuned.spare_after * size and distance < tuned.found / size
-        return bool(found or (advised and size <= tuned.doubts_advice)) and self.count < tuned.decided_after
+        doubts = advised and not self.informed and size <= tuned.doubts_advice
+        return bool(found or doubts) and self.count < tuned.decided_after
 
     def _predict(self, rows: Array) -> Array:
         """In each draw's own spread over the space: answers hardly tell its size, but they do its shape."""
@@ -119,12 +121,18 @@ class IdealPoint(Model):
         )
 
 
+class AdvisedIdealPoint(IdealPoint):
+    name, informed = "an ideal-point model that expects a favourite near earlier people's", True
+
+
 class IdealPoints:
     """For one space and description.
 
     The draws for n answers start from those at the last checkpoint before n, so they are a function of the
     answers alone, and after a restart only the checkpoints are replayed.
     """
+
+    _kind = IdealPoint
 
     def __init__(self, frame: Frame, description: Description | None, **scalars: tuple[float, float]) -> None:
         space, self._frame, self._checkpoints, self._evidence = frame.space, frame, Cache(256), Cache(512)
@@ -139,6 +147,13 @@ class IdealPoints:
             rows,
             TastePrior(frame.inputs(rows), space.feature_groups(), circles, appearance, **scalars),
         )
+
+    def after(self, people: Sequence[Answers]) -> "IdealPoints":
+        """For a newcomer who is probably like these earlier people."""
+        advised = copy(self)
+        advised._checkpoints, advised._evidence, advised._kind = Cache(256), Cache(512), AdvisedIdealPoint
+        advised._prior = self._prior.after([self._draws(each).normals for each in people])
+        return advised
 
     def log_evidence(self, answers: Answers) -> float:
         """Of the claims that a Gaussian process is given, so that the two compare."""
@@ -169,7 +184,7 @@ class IdealPoints:
         hyper = frame.priors(answers.outcome, judged=True).hyper()
         promising = np.vstack([self._centre(tastes), frame.all_rows(answers.trials[-8:])])
         process, count = SampledProcess(tastes), len(answers)
-        return IdealPoint(frame, answers.outcome, process, hyper, None, promising, count, tastes=tastes)
+        return self._kind(frame, answers.outcome, process, hyper, None, promising, count, tastes=tastes)
 
     def _centre(self, tastes: Tastes) -> Array:
         """Near the least mean distance from the draws' favourites, by Gauss-Newton steps."""

@@ -24,6 +24,9 @@ from dialin.records.history import SourceTask
 from dialin.space.constraints import Limit
 from dialin.tuned import TUNED
 
+# The people whose comparisons shape a newcomer's ideal point, and the answers of each.
+_MAX_ADVISERS, _MIN_ADVICE, _MAX_ADVICE = 6, 5, 42
+
 
 @dataclass(frozen=True)
 class Models:
@@ -64,13 +67,30 @@ class Models:
         )
 
 
+def _advisers(answers: Answers, trials: list[Trial], sources: list[SourceTask]) -> list[Answers]:
+    """Those who compared most before this person began, so that the person's prior stands still.
+
+    Their answers are taken in a few at a time, so that many newcomers share one prior.
+    """
+    if not ideal.suits(answers):
+        return []
+    began = next((at for at, trial in enumerate(trials) if trial.person == answers.person), len(trials))
+    studies = [*(each.trials for each in sources), trials[: checkpoint(began, TUNED.form_growth)]]
+    by_person = defaultdict(list)
+    for study, earlier in enumerate(studies):
+        for trial in (trial for trial in earlier if trial.feedback.size > 1):
+            by_person[study, trial.person].append(trial)
+    most = sorted(by_person.values(), key=len, reverse=True)[:_MAX_ADVISERS]
+    return [replace(answers, trials=own[:_MAX_ADVICE]) for own in most if len(own) >= _MIN_ADVICE]
+
+
 class Modeller:
     """For one spec and space."""
 
     def __init__(self, frame: Frame, surrogate: Any) -> None:
         self.frame, self._surrogate = frame, surrogate if frame.spec.surrogate else None
         self._tunings, self._pools, self._models, self._answers = Cache(512), Cache(6), Cache(12), Cache(12)
-        self._ideal, self._rivals = Cache(1), Cache(32)
+        self._ideal, self._advised, self._rivals = Cache(1), Cache(16), Cache(32)
         # For `dialin.inference`, whose entries are small.
         self.findings = Cache(4096)
         self._derived: dict[tuple[int, str], tuple[Trial, Trial]] = {}
@@ -131,11 +151,15 @@ class Modeller:
         is_advised = bool(others or sources or self.frame.hunched.any())
         if aside and is_advised and not ideal.suits(answers):
             return fit_alone(answers, False, self._tunings).model
+        advisers = _advisers(answers, trials if history.spec.pool else [], sources)
         model = self._models.get(
             answers.key,
-            [*answers.trials, *others, *sources, description],
+            [*answers.trials, *others, *sources, description, *(each.trials[-1] for each in advisers)],
             lambda: self._personal(
-                answers, self._pool(outcome, others, sources) if others or sources else None, description
+                answers,
+                self._pool(outcome, others, sources) if others or sources else None,
+                description,
+                advisers,
             ),
         )
         # An ideal point knows of one peak. Once that is found, the Gaussian process looks for a higher.
@@ -151,17 +175,24 @@ class Modeller:
     def ideal_points(self, description: Description | None) -> ideal.IdealPoints:
         return self._ideal.get(None, [description], lambda: ideal.IdealPoints(self.frame, description))
 
-    def _personal(self, answers: Answers, pool: Pool | None, description: Description | None) -> Model:
+    def _personal(
+        self, answers: Answers, pool: Pool | None, description: Description | None, advisers: list[Answers]
+    ) -> Model:
         """The ideal point or a Gaussian process. That is decided at checkpoints; between, one is fitted."""
         if not ideal.suits(answers):
             return self._process(answers, pool).model
-        points = self.ideal_points(description)
+        points = alone = self.ideal_points(description)
         first = answers.first(checkpoint(min(len(answers), TUNED.ideal.decided_after), TUNED.form_growth))
         rival = self._rivals.get(first.key, [*first.trials, pool], lambda: self._process(first, pool))
-        odds = TUNED.ideal.log_odds * len(self.frame.space.names)
-        if rival.advised:  # only the Gaussian process takes advice, which is worth most at first
+        log_evidence, odds = alone.log_evidence(first), TUNED.ideal.log_odds * len(self.frame.space.names)
+        if advisers:
+            advice = [trial for each in advisers for trial in each.trials]
+            advised = self._advised.get(None, [alone, *advice], lambda: alone.after(advisers))
+            if (with_advice := advised.log_evidence(first) + TUNED.crowd_log_odds) > log_evidence:
+                points, log_evidence = advised, with_advice
+        elif rival.advised:  # then only the Gaussian process takes advice, which is worth most at first
             odds = min(odds, TUNED.ideal.advice_fades * len(first))
-        if points.log_evidence(first) + odds > rival.log_evidence:
+        if log_evidence + odds > rival.log_evidence:
             return points.model(answers)
         return (rival if first is answers else self._process(answers, pool)).model
 

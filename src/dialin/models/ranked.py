@@ -43,7 +43,8 @@ def _standard(values: Array) -> Array:
 
 
 def _scored(answers: Answers) -> Measurements:
-    assert (numbers := answers.numbers) is not None
+    numbers = answers.numbers
+    assert numbers is not None
     return replace(numbers, values=tamed(answers.sign * numbers.values), sd=np.full(len(numbers), np.nan))
 
 

@@ -66,7 +66,7 @@ class PointStrategy(Strategy):
 
 
 class Replication(Strategy):
-    wording = "repeating a best result that the model did not believe"
+    wording = "repeating a best result that is in doubt"
 
     def propose(self) -> Array:
         """No rows, where there is none to repeat."""
@@ -86,6 +86,8 @@ class Replication(Strategy):
         ):
             means = model.posterior(np.vstack([row, model.promising])).mean
             doubted = means[0] < means.max() - 1e-9
+        if model.frame.space.candidates is not None and may_be_quirks(self.situation):
+            doubted |= len(numbers) == TUNED.screening.confirm_at  # noise can pass for detail
         if not doubted or (~clear_of(numbers.rows, row)).sum() > 1:
             return row[:0]
         return np.asarray(row[feasible.fresh(row, repeat=True) & feasible.reach.holds(row), None])

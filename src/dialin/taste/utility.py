@@ -6,12 +6,14 @@ As λ nears 0, u is −β log d: near options are told apart more finely than fa
 Every unknown is a function of standard normal variables. Arrays hold one draw in each column.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 
 import numpy as np
 from scipy.special import expit
 
 from dialin.gp.linalg import Array
+from dialin.taste.advice import Advice
 from dialin.taste.appearance import Appearance
 from dialin.taste.choices import Choices
 from dialin.tuned import TUNED
@@ -57,6 +59,17 @@ class TastePrior:
             _column, np.transpose([(vars(TUNED.ideal) | scalars)[name] for name in _SCALARS])
         )
         self.size = self.inputs + (1 + self.rank) * self.features + len(_SCALARS)
+        self._advice: Advice | None = None
+
+    def after(self, people: Sequence[Array]) -> "TastePrior":
+        """For a newcomer, given the draws of each earlier person."""
+        prior = copy(self)
+        prior._advice = Advice.of(people, self.inputs)
+        return prior
+
+    def advised(self, normals: Array) -> tuple[Array, Array | float]:
+        """The variables after any advice, and their slopes."""
+        return self._advice(normals) if self._advice else (normals, 1.0)
 
     def favourite(self, normals: Array) -> tuple[Array, Callable[[Array], Array]]:
         """Anywhere on a range, near a circle's rim or near a category's value; and the chain rule back."""
@@ -95,6 +108,7 @@ class Tastes:
     def __init__(self, prior: TastePrior, normals: Array) -> None:
         self.prior, self.count = prior, normals.shape[1]
         inputs, features = prior.inputs, prior.features
+        normals, self._advice_slopes = prior.advised(normals)
         self.favourite, self._back = prior.favourite(normals[:inputs])
         self.ideal = self.favourite
         if prior.appearance:
@@ -183,7 +197,7 @@ class Tastes:
             (by_mixtures * self._mixing).reshape(-1, self.count),
             np.array(by_scalars) * prior.sds,
         ]
-        return each.sum(0), np.vstack(slopes)
+        return each.sum(0), np.vstack(slopes) * self._advice_slopes
 
     def pulls(self, phi: Array) -> tuple[Array, Array, Array]:
         """From one point: how each draw pulls on its features, that draw's distance, and the mean metric.
