@@ -12,6 +12,7 @@ import csv
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -76,7 +77,7 @@ class Table:
     """A finished experiment, replayed: the last column is the outcome, repeats are averaged."""
 
     name: str
-    path: Path
+    read: Callable[[int], list[list]]  # from a seed to the lines, with the header first
     sign: int  # +1 to minimise the outcome, -1 to maximise it
     budget: int
     floor = 1e-2
@@ -87,7 +88,7 @@ class Table:
 
 class TableInstance:
     def __init__(self, table: Table, seed: int) -> None:
-        header, *lines = csv.reader(table.path.read_text("utf-8-sig").splitlines())
+        header, *lines = table.read(seed)
         repeats: dict[tuple, list[float]] = {}
         for *inputs, outcome in lines:
             repeats.setdefault(tuple(map(_cell, inputs)), []).append(float(outcome))
@@ -102,6 +103,15 @@ class TableInstance:
 
     def measure(self, row: int) -> float:
         return float(self._values[row])
+
+
+@cache
+def _lines(path: Path) -> list[list]:
+    return list(csv.reader(path.read_text("utf-8-sig").splitlines()))
+
+
+def from_file(path: Path) -> Callable[[int], list[list]]:
+    return lambda seed: _lines(path)
 
 
 def _cell(text: str) -> float | str:
@@ -211,8 +221,24 @@ CHOICES = [
 
 def tables(folder: Path) -> list[Table]:
     return [
-        Table("crossed-barrel", folder / "crossed_barrel.csv", -1, 50),
-        Table("silver-nanoparticles", folder / "silver_nanoparticles.csv", +1, 30),
-        Table("polymer-blend", folder / "polymer_blend.csv", -1, 30),
-        Table("direct-arylation", folder / "direct_arylation.csv", -1, 50),
+        Table(name, from_file(folder / f"{file}.csv"), sign, budget)
+        for name, file, sign, budget in [
+            ("crossed-barrel", "crossed_barrel", -1, 50),
+            ("silver-nanoparticles", "silver_nanoparticles", +1, 30),
+            ("polymer-blend", "polymer_blend", -1, 30),
+            ("direct-arylation", "direct_arylation", -1, 50),
+        ]
+    ]
+
+
+def screens(folder: Path) -> list[Table]:
+    return [
+        Table(name, from_file(folder / f"{file}.csv"), sign, 40)
+        for name, file, sign in [
+            ("buchwald-a", "buchwald_a", -1),
+            ("suzuki", "suzuki_edbo", -1),
+            ("oer-3496", "oer_plate_3496", +1),
+            ("photo-pce10", "photo_pce10", +1),
+            ("lipid-particles", "lnp3", -1),
+        ]
     ]

@@ -1,7 +1,7 @@
 """What is each ingredient of the model worth? Takes them out one at a time.
 
     python -m benchmarks.trials.ablation numbers
-    python -m benchmarks.trials.ablation tables --data FOLDER --only prior
+    python -m benchmarks.trials.ablation tables --data FOLDER --only neighbours
 
 The figure is the steps needed without the ingredient over those needed with it, by the measure of
 peers.py. The seeds are not those of the recorded peers. Choices are made by simulated people.
@@ -49,12 +49,15 @@ INGREDIENTS: dict[str, dict[str, dict[str, Any]]] = {
         "the Gaussian process": {"ideal": replace(TUNED.ideal, log_odds=np.inf, found=0)},
     },
     "tables": {
-        "a prior of their own": {"table": TUNED.unshaped},
-        "evened columns": {"evened": 0.0},
-        "both": {"table": TUNED.unshaped, "evened": 0.0},
+        "normal scores": {"screening": replace(TUNED.screening, ranks=0)},
+        "the firm model": {"screening": replace(TUNED.screening, firm_for=0)},
+        "the best row's neighbours": {"screening": replace(TUNED.screening, neighbours=0)},
+        "first rows far apart": {"screening": replace(TUNED.screening, spread=0)},
+        "square roots of a mixture's parts": {"trace_power": 1.0},
     },
 }
 INGREDIENTS |= {"wide": INGREDIENTS["numbers"], "wide_choices": INGREDIENTS["choices"]}
+INGREDIENTS |= dict.fromkeys(["screens", "unseen_tables"], INGREDIENTS["tables"])
 
 
 def log_regrets(kind: str, problems: Sequence[Problem | Table], seeds: int) -> list[Array]:
@@ -72,8 +75,6 @@ def main() -> None:
     parser.add_argument("--only", default="", help="ingredients whose name contains this")
     parser.add_argument("--data", type=Path, metavar="FOLDER", help="where the real tables are")
     args = parser.parse_args()
-    if args.kind == "tables" and args.data is None:
-        parser.error("tables needs --data FOLDER, with the CSV files named in problems/standard.py")
     problems = [*suite(args.kind, args.data), *[WITH_WILD_RESULTS] * (args.kind == "numbers")]
     whole, rng = log_regrets(args.kind, problems, args.seeds), np.random.default_rng(0)
     for ingredient, stand_ins in INGREDIENTS[args.kind].items():

@@ -3,6 +3,7 @@
     python -m benchmarks.trials.peers numbers                        # run dialin beside the recorded peers
     python -m benchmarks.trials.peers choices --who dialin-gallery --plot convergence.png
     python -m benchmarks.trials.peers tables --data FOLDER           # the files named in problems/standard.py
+    python -m benchmarks.trials.peers screens --data FOLDER          # so do these, and unseen_tables
     python -m benchmarks.trials.peers wide                           # needs `pip install ioh scikit-learn`
     python -m benchmarks.trials.peers unseen_choices                 # so do wide_choices and unseen
     python -m benchmarks.trials.peers numbers --who optuna --record  # add to a peer's record, in --records
@@ -33,16 +34,21 @@ import numpy as np
 
 from benchmarks.contenders import CONTENDERS
 from benchmarks.measure import Array, bracketed, curve, geometric_mean, resampled_speedups
-from benchmarks.problems.standard import CHOICES, NUMBERS, Problem, Table, tables
+from benchmarks.problems.standard import CHOICES, NUMBERS, Problem, Table
 
 Trace = dict  # not subscripted, for GPyOpt's Python 3.8
 FEWEST_SEEDS = 4
 
 
-def suite(kind: str, data: Path) -> Sequence[Problem | Table]:
+def suite(kind: str, data: Path | None) -> Sequence[Problem | Table]:
+    if kind.endswith(("tables", "screens")):
+        if data is None:
+            raise SystemExit(f"{kind} needs --data FOLDER, with the CSV files named in benchmarks/problems")
+        module = "unseen_tables" if kind == "unseen_tables" else "standard"
+        return getattr(import_module(f"benchmarks.problems.{module}"), kind)(data)
     if kind.startswith(("wide", "unseen")):  # only these need ioh and scikit-learn
         return getattr(import_module("benchmarks.problems." + kind.partition("_")[0]), kind.upper())
-    return tables(data) if kind == "tables" else {"numbers": NUMBERS, "choices": CHOICES}[kind]
+    return {"numbers": NUMBERS, "choices": CHOICES}[kind]
 
 
 def trace(kind: str, who: str, problem: Problem | Table, seed: int) -> Trace:
@@ -139,8 +145,6 @@ def main() -> None:
     args = parser.parse_args()
     if args.who not in CONTENDERS[args.kind]:
         parser.error(f"--who is {args.who!r}; choose from {', '.join(CONTENDERS[args.kind])}")
-    if args.kind == "tables" and args.data is None:
-        parser.error("tables needs --data FOLDER, with the CSV files named in problems/standard.py")
     problems = [problem for problem in suite(args.kind, args.data) if re.search(args.only, problem.name)]
     if not problems:
         parser.error(f"--only is {args.only!r}, which matches no problem's name")

@@ -54,8 +54,11 @@ def test_padding_changes_no_answers_chance():
 
 
 @pytest.mark.parametrize(("groups", "described"), [([0, 1], False), ([0, 1, 1, 1, 2, 2], True)])
-def test_the_gradient_is_that_of_finite_differences(groups, described):
+@pytest.mark.parametrize("advised", [False, True])
+def test_the_gradient_is_that_of_finite_differences(groups, described, advised):
     prior, rng = prior_of(groups, described), np.random.default_rng(2)
+    if advised:
+        prior = prior.after([rng.normal(0.3, 0.4, (prior.size, 20)) for _ in range(3)])
     choices, normals = (
         Choices.of(rng.random((16, len(groups))) - 0.5, MIXED),
         rng.normal(size=(prior.size, 1)),
