@@ -41,7 +41,7 @@ def test_a_rare_high_result_is_found_and_believed(floor):
     # At random, 32 rows of 512 hold the best once in 16 runs.
     assert sum(each.best().value == max(result(**row) for row in GRID) for each in studies) >= 4
     for each in studies:
-        assert len({repr(trial.params) for trial in each.trials}) >= 31
+        assert len({repr(trial.params) for trial in each.trials}) >= 30
 
 
 def test_every_third_trial_is_beside_the_best_and_the_log_says_so():

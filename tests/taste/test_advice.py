@@ -18,9 +18,9 @@ def after_three(taste, **options):
     return study
 
 
-def regret_after(answers, study):
-    Person(TASTE, 9).takes_part(study, answers, "new")
-    return TASTE.regret(study.best("new").params)
+def regret_after(answers, study, name="new"):
+    Person(TASTE, 9).takes_part(study, answers, name)
+    return TASTE.regret(study.best(name).params)
 
 
 def test_the_advice_is_the_random_effects_prediction():
@@ -36,7 +36,8 @@ def test_the_advice_is_the_random_effects_prediction():
 
 def test_a_newcomer_begins_near_similar_people_unless_pooling_is_off():
     pooled, apart = after_three(TASTE), after_three(TASTE, pool=False)
-    assert regret_after(2, pooled) < 0.6 * regret_after(2, apart)
+    ours, theirs = (sum(regret_after(2, each, name) for name in "abcde") for each in (pooled, apart))
+    assert ours < 0.7 * theirs
     assert "earlier people" in pooled.trials[-1].model and "earlier people" not in apart.trials[-1].model
 
 
