@@ -1,7 +1,6 @@
 """What a figure is about: one person or all, one outcome, and the settings that slices pass through."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from dialin import display
 from dialin.errors import NotFound, label, shown, table
 from dialin.feedback import Feedback
+from dialin.lazy import cached_property
 from dialin.records import Estimate, Prediction, Trial
 from dialin.records.facts import name_or_none
 from dialin.space import Category, Params, Space

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from dialin.feasibility.pace import beyond_a_step, unused, within_a_step
 from dialin.feasibility.pins import nearest_first, picked_by_hand
 from dialin.feedback import Feedback, Number
 from dialin.gp.linalg import Array
+from dialin.lazy import cached_property
 from dialin.models.frame import clear_of, distinct, marks
 from dialin.models.modelling import Modeller, Models
 from dialin.records import History, Trial

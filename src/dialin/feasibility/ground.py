@@ -1,7 +1,7 @@
 """A region, less the parts that are too likely to fail or to cross a limit on an outcome."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from dialin.acquisition.search import Score, nearby
 from dialin.feasibility.caution import Footholds
 from dialin.feedback import YesNo
 from dialin.gp.linalg import Array, squared_distances
+from dialin.lazy import cached_property
 from dialin.models.frame import distinct
 from dialin.models.modelling import Models
 from dialin.space.region import Region

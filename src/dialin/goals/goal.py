@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from dialin.feasibility import Request
 from dialin.feedback import Number
 from dialin.gp.linalg import Array
 from dialin.inference import Findings
+from dialin.lazy import cached_property
 from dialin.models.frame import clear_of
 from dialin.models.measurements import outcome_of
 from dialin.models.model import Model

@@ -1,7 +1,6 @@
 """One objective: its best setting, and the settings that could still turn out to be."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr
@@ -11,6 +10,7 @@ from dialin.feasibility import Ground
 from dialin.feasibility.caution import footholds_of
 from dialin.goals.goal import ENOUGH_FOR_A_MODEL, Goal, Setting, seen
 from dialin.gp.linalg import Array
+from dialin.lazy import cached_property
 from dialin.models.frame import clear_of, distinct
 from dialin.models.ideal import IdealPoint
 from dialin.models.model import Z95, Model

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -18,6 +18,7 @@ from dialin.inference.compromise import Compromise
 from dialin.inference.expansion import Expansion
 from dialin.inference.people import DRAWS, Tastes
 from dialin.inference.records import Record
+from dialin.lazy import cached_property
 from dialin.models.answers import Answers
 from dialin.models.ideal import IdealPoints, suits
 from dialin.models.model import Model

@@ -1,7 +1,6 @@
 """Statements explained by an expansion in which some parameters, or all, play no part."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from dialin.gp.linalg import Array, add_diagonal, cholesky, solve, whiten
 from dialin.gp.propagation import LOG_ROOT_2PI, Sites, dense_solver, propagate
 from dialin.gp.statements import NO_POINT, Statements
 from dialin.inference.expansion import Expansion
+from dialin.lazy import cached_property
 from dialin.tuned import TUNED
 
 _USUAL_WIDTH = 0.3

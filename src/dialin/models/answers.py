@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from dialin.feedback import Number
 from dialin.gp.linalg import Array
 from dialin.gp.statements import Statements, joined
+from dialin.lazy import cached_property
 from dialin.models.frame import Frame
 from dialin.models.judgements import judged
 from dialin.models.measurements import Measurements

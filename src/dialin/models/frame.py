@@ -1,11 +1,12 @@
 """A study's settings as a model's inputs."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
 from dialin.gp.linalg import Array, squared_distances
+from dialin.lazy import cached_property
 from dialin.models.cache import Cache
 from dialin.models.priors import Priors
 from dialin.records import Spec, Trial

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 from scipy.special import logsumexp
@@ -13,6 +13,7 @@ from dialin.feedback.geometry import Geometry
 from dialin.feedback.likelihood import Noise
 from dialin.gp.linalg import Array
 from dialin.gp.process import Predictive, Process
+from dialin.lazy import cached_property
 from dialin.models.answers import Answers
 from dialin.models.cache import Cache, checkpoint
 from dialin.models.frame import Frame

@@ -1,7 +1,6 @@
 """What strategies and goals know of a model: its posterior over rows of the unit cube."""
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,6 +12,7 @@ from dialin.gp.fitting import Hyper
 from dialin.gp.linalg import Array
 from dialin.gp.process import Posterior, PosteriorPredictive, Predictive, Process
 from dialin.gp.statements import Statements
+from dialin.lazy import cached_property
 from dialin.models.closeness import Closeness
 from dialin.models.frame import Frame
 from dialin.models.scale import Scale

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from dialin.errors import Invalid
+from dialin.lazy import cached_property
 from dialin.space.parameters import Array, Range, Real
 
 

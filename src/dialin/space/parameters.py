@@ -5,13 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from decimal import Decimal
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dialin.errors import Invalid, finite, flag, label, listed, plain, shown, table, whole
+from dialin.lazy import cached_property
 
 Value = float | int | str | bool
 Array = NDArray[Any]

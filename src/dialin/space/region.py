@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from dialin.errors import Invalid, shown
+from dialin.lazy import cached_property
 from dialin.space.circle import nearest_turn
 from dialin.space.constraints import EQUAL_WITHIN, Constraint
 from dialin.space.parameters import Array, Category, Range

@@ -4,12 +4,12 @@ import copy
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from dialin.errors import Invalid, hint, label, shown, table
+from dialin.lazy import cached_property
 from dialin.space.candidates import Candidates
 from dialin.space.circle import Circle, nearest_turn, wrapped
 from dialin.space.parameters import (

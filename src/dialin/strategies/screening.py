@@ -1,12 +1,11 @@
 """Choosing among the rows of a table: two trials over all of it, then one beside the best."""
 
-from functools import cached_property
-
 import numpy as np
 
 from dialin.acquisition.search import nearby
 from dialin.feasibility import Ground
 from dialin.gp.linalg import Array, squared_distances
+from dialin.lazy import cached_property
 from dialin.models.frame import distinct
 from dialin.models.model import Model
 from dialin.strategies.improvement import ExpectedImprovement

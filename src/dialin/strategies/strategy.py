@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +11,7 @@ from dialin.feasibility import Feasible, Ground
 from dialin.feedback import ByOutcome, Feedback
 from dialin.goals.optimum import contenders, peak
 from dialin.gp.linalg import Array
+from dialin.lazy import cached_property
 from dialin.models.answers import Answers
 from dialin.models.model import Model
 from dialin.models.modelling import Models

@@ -1,10 +1,10 @@
 """The calls of a `Study` that only read. None of them changes the next question."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from dialin.errors import listed, one_of
+from dialin.lazy import cached_property
 from dialin.records import Estimate, Group, History, Prediction, Share, Skill, Spec, Trial
 from dialin.records.facts import name_or_none
 from dialin.space import Params, Ranges, Space
