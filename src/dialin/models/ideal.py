@@ -161,7 +161,7 @@ class IdealPoints:
 
         def make() -> float:
             earlier = answers.first(last_checkpoint(len(answers) - 1))
-            tastes, new = Tastes(self._prior, self._draws(earlier).normals), answers.trials[len(earlier) :]
+            tastes, new = self._tastes(earlier), answers.trials[len(earlier) :]
             foretold = tastes.log_likelihood(choices_of(self._frame, new, as_claimed=True))
             together = np.add.reduceat(foretold, np.arange(0, len(new), _FORETOLD_TOGETHER))
             return self.log_evidence(earlier) + float(logsumexp(together, 1, b=1 / tastes.count).sum())
@@ -176,12 +176,12 @@ class IdealPoints:
         before = self._evidence.get(counts, earlier.trials, lambda: self.log_foretold(earlier, counts))
         if not (new := list(filter(counts, answers.trials[len(earlier) :]))):
             return before
-        tastes = Tastes(self._prior, self._draws(earlier).normals)
+        tastes = self._tastes(earlier)
         foretold = tastes.log_likelihood(choices_of(self._frame, new)).sum(0)
         return before + float(logsumexp(foretold, b=1 / tastes.count))
 
     def model(self, answers: Answers) -> IdealPoint:
-        frame, tastes = self._frame, Tastes(self._prior, self._draws(answers).normals)
+        frame, tastes = self._frame, self._tastes(answers)
         hyper = frame.priors(answers.outcome, judged=True).hyper()
         promising = np.vstack([self._centre(tastes), frame.all_rows(answers.trials[-8:])])
         process, count = SampledProcess(tastes), len(answers)
@@ -210,18 +210,23 @@ class IdealPoints:
             row[0, columns] = np.clip(here, -ends, ends) + 0.5
         return space.snap(space.wrapped(row))
 
+    def _tastes(self, answers: Answers) -> Tastes:
+        def make() -> Tastes:
+            return Tastes(self._prior, self._draws(answers).normals)
+
+        # Before any answer they are everyone's, and the most numerous.
+        return make() if len(answers) else self._checkpoints.get("tastes", (), make)
+
     def _draws(self, answers: Answers) -> Draws:
         def make() -> Draws:
             frame, rng = self._frame, np.random.default_rng([self._frame.spec.seed, len(answers)])
             if not len(answers):
                 return Draws.from_prior(self._prior, rng)
-            earlier = self._draws(answers.first(seen := last_checkpoint(len(answers) - 1)))
-            news = Tastes(self._prior, earlier.normals).log_likelihood(
-                choices_of(frame, answers.trials[seen:])
-            )
+            earlier = answers.first(seen := last_checkpoint(len(answers) - 1))
+            news = self._tastes(earlier).log_likelihood(choices_of(frame, answers.trials[seen:]))
             widest = max(len(places(each)) for each in {trial.feedback.geometry for trial in answers.trials})
             choices = choices_of(frame, answers.spaced(MAX_PLACES // widest).trials)
-            return updated(self._prior, earlier, news, choices, rng)
+            return updated(self._prior, self._draws(earlier), news, choices, rng)
 
         is_checkpoint = last_checkpoint(len(answers)) == len(answers)
         return self._checkpoints.get(len(answers), answers.trials, make) if is_checkpoint else make()

@@ -130,7 +130,7 @@ class NarrowingDown(Strategy):
         rows = legal[squared_distances(wanted, legal).argmin(1)]
         questions = rows.reshape(questions.shape)
         questions[:, : len(given)] = given
-        kept = np.array([self._usual.apart(each, each).sum() == size * (size - 1) for each in questions])
+        kept = self._usual.all_apart(questions)
         kept &= clear_of(rows, self.feasible.awaited).reshape(-1, size)[:, len(given) :].all(1)
         if isinstance(self._usual, BestSpan) and kept.any():
             kept[kept] = self._usual.legal_all_over(questions[kept])

@@ -6,7 +6,7 @@ import numpy as np
 
 from dialin.acquisition import rules
 from dialin.acquisition.lookahead import best_of, choice_knowledge, highest_fitting
-from dialin.gp.linalg import Array, squared_distances
+from dialin.gp.linalg import Array
 from dialin.gp.process import Predictive
 from dialin.models.frame import clear_of, distinct
 from dialin.space.circle import nearest_turn
@@ -40,13 +40,21 @@ class BestOption(Strategy):
         return best if chosen or self.feasible.reach.everything is not None else self._widened(best, f)
 
     def apart(self, a: Array, b: Array) -> Array:
+        """Rows of `a` by rows of `b`; or the same for each pair in two stacks."""
         reach = self.feasible.reach
         width = np.where(reach.free, reach.high - reach.low, 1.0)
         stretch = 1 / np.where(reach.unordered, reach.cell, width)
         circular = reach.region.space.circular
-        turns = nearest_turn(a[:, None, circular] - b[:, circular], 0) * stretch[circular]
-        straight = squared_distances(a * stretch * ~circular, b * stretch * ~circular)
-        return np.asarray(straight + (turns**2).sum(2) >= TUNED.tell_apart**2)
+        gaps = a[..., None, circular] - b[..., circular][..., None, :, :]
+        turns = nearest_turn(gaps, 0) * stretch[circular]
+        a, b = a * stretch * ~circular, b * stretch * ~circular
+        straight = (a**2).sum(-1)[..., None] + (b**2).sum(-1)[..., None, :] - 2 * a @ b.swapaxes(-1, -2)
+        return np.asarray(straight + (turns**2).sum(-1) >= TUNED.tell_apart**2)
+
+    def all_apart(self, questions: Array) -> Array:
+        """Which questions have no two options alike."""
+        size = questions.shape[1]
+        return np.asarray(self.apart(questions, questions).sum((1, 2)) == size * (size - 1))
 
     def draws(self, f: Predictive) -> Array:
         draws = f.draws(_DRAWS, self.rng)
@@ -58,7 +66,7 @@ class BestOption(Strategy):
         centre = (rows := reach.region.space.near(rows, rows[0])).mean(0)
         for width in TUNED.gallery_widths:
             wider = reach.legal(np.where(reach.unordered, rows, centre + width * (rows - centre)))
-            if self.apart(wider, wider).sum() == len(rows) * (len(rows) - 1):
+            if self.all_apart(wider[None])[0]:
                 galleries += [wider] * bool(clear_of(wider, self.feasible.awaited).all())
         f = model.posterior(np.vstack(galleries))
         places = np.arange(len(f.mean)).reshape(len(galleries), -1)

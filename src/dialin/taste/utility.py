@@ -22,6 +22,8 @@ _SCALARS = ("unevenness", "sharpness", "coupling", "bend", "lapse", "trust", "pr
 # tanh of this multiple of a normal variable is close to uniform.
 _FLATTENING = 0.8
 _LEAST_POWER, _DECIDED, _HUB = 0.01, 2.5, 0.05
+# Points times draws that are worked out at once. Arrays that outgrow the cache take four times as long.
+_IN_CACHE = 2**16
 
 
 class TastePrior:
@@ -153,7 +155,8 @@ class Tastes:
 
     def utility(self, x: Array) -> Array:
         """Points by draws, in log odds of being picked."""
-        return self._forward(self.prior.terms(x))[0]
+        terms, step = self.prior.terms(x), _IN_CACHE // self.count
+        return np.vstack([self._forward(terms[at : at + step])[0] for at in range(0, len(terms) or 1, step)])
 
     def log_likelihood(self, choices: Choices) -> Array:
         """Answers by draws."""
