@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,16 @@ class Setting:
     params: Params
     # The numbers measured there, by outcome.
     results: dict[str, list[Trial]]
+
+
+class Pick(NamedTuple):
+    """Settings to recommend. If `trusted`, their results stand for the objectives."""
+
+    row: Array
+    params: Params
+    results: dict[str, list[Trial]]
+    tried: bool
+    trusted: bool = False
 
 
 class Goal(ABC):
@@ -61,7 +71,15 @@ class Goal(ABC):
         self._rng = np.random.default_rng(self._spec.seed)
 
     @abstractmethod
-    def best(self) -> Estimate: ...
+    def _pick(self) -> Pick: ...
+
+    def best(self) -> Estimate:
+        return self._estimate(self._pick())
+
+    def conclusion(self) -> tuple[Params, bool]:
+        """The best's `params` and `settled`. Those seldom need the slow test of an effect."""
+        pick = self._pick()
+        return copied(pick.params), self._is_settled(pick.row)
 
     @abstractmethod
     def describe(self) -> str:
@@ -73,6 +91,14 @@ class Goal(ABC):
     def may_recommend(self, row: Array) -> bool:
         """Whether these settings are sure enough to keep the limits."""
         return True
+
+    def _is_settled(self, row: Array) -> bool:
+        with_effect, without = self._settled(row), self._all_known and self._model.proven
+        return with_effect if with_effect == without or self._effect else without
+
+    @property
+    def _effect(self) -> bool:
+        return any(map(self._has_effect, self._spec.objectives))
 
     def _settled(self, row: Array) -> bool:
         return self._all_known
@@ -144,12 +170,11 @@ class Goal(ABC):
         rules = f" and the constraints {shown(self._spec.constraints)}" if self._spec.constraints else ""
         return NotFound(f"No result so far is within the ranges{rules}.")
 
-    def _of_setting(self, setting: Setting, trusted: bool = False) -> Estimate:
-        return self._estimate(self._rows_of([setting]), setting.params, setting.results, True, trusted)
+    def _of_setting(self, setting: Setting, trusted: bool = False) -> Pick:
+        return Pick(self._rows_of([setting]), setting.params, setting.results, True, trusted)
 
-    def _estimate(
-        self, row: Array, params: Params, results: dict[str, list[Trial]], tried: bool, trusted: bool = False
-    ) -> Estimate:
+    def _estimate(self, pick: Pick) -> Estimate:
+        row, params, results, tried, trusted = pick
         figures = {}
         for outcome in self._spec.signs:
             if not (model := self.model_of(outcome)).count:
@@ -167,8 +192,7 @@ class Goal(ABC):
             figures[outcome] = value, low, high
         by_outcome = [{name: each[index] for name, each in figures.items()} for index in range(3)]
         stated_as = by_outcome if self._spec.named else figures[self._spec.objectives[0]]
-        effect = any(map(self._has_effect, self._spec.objectives))
-        settled = self._settled(row) if effect else self._all_known and self._model.proven
+        settled, effect = self._is_settled(row), self._effect
         return Estimate(copied(params), stated_as[0], stated_as[1], stated_as[2], tried, settled, effect)
 
     def _has_effect(self, outcome: str) -> bool:

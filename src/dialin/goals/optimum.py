@@ -8,14 +8,13 @@ from scipy.special import ndtr
 from dialin.acquisition.search import nearby, search
 from dialin.feasibility import Ground
 from dialin.feasibility.caution import footholds_of
-from dialin.goals.goal import ENOUGH_FOR_A_MODEL, Goal, Setting, seen
+from dialin.goals.goal import ENOUGH_FOR_A_MODEL, Goal, Pick, Setting, seen
 from dialin.gp.linalg import Array
 from dialin.lazy import cached_property
 from dialin.models.frame import clear_of, distinct
 from dialin.models.ideal import IdealPoint
 from dialin.models.model import Z95, Model
 from dialin.models.modelling import Modeller
-from dialin.records import Estimate
 from dialin.records.favourites import standing
 from dialin.space import Params
 from dialin.tuned import TUNED
@@ -87,9 +86,9 @@ class Optimum(Goal):
                 return None
         return trial.options[0]
 
-    def best(self) -> Estimate:
+    def _pick(self) -> Pick:
         if (params := self._favourite) is not None:
-            return self._estimate(self._frame.space.encode([params]), params, {}, tried=True)
+            return Pick(self._frame.space.encode([params]), params, {}, tried=True)
         if (found := self._best_seen()) is not None:
             return found
         feasible = self._feasible() if self._spec.limits or self._spec.space.candidates else []
@@ -101,9 +100,9 @@ class Optimum(Goal):
             return self._of_setting(feasible[int(self._gains(feasible).argmax())])
         row = peak(self._model, self._sure, self._rng, rounds=4)
         if not (tried := ~clear_of(self._rows, row)).any():
-            return self._estimate(row, self._region.decode(row)[0], {}, tried=False)
+            return Pick(row, self._region.decode(row)[0], {}, tried=False)
         options = [option for trial in self._trials for option in trial.options]
-        return self._estimate(row, options[int(tried.argmax())], {}, tried=True)
+        return Pick(row, options[int(tried.argmax())], {}, tried=True)
 
     def _is_breakthrough(self, outlier: bool) -> bool:
         """A result that seems too good stands until something has come after it."""
@@ -116,7 +115,7 @@ class Optimum(Goal):
         *before, gain = self._spec.gain(outcome, seen(settings, outcome))
         return bool(gain - max(before) > 2 * (max(before) - min(before)))
 
-    def _best_seen(self) -> Estimate | None:
+    def _best_seen(self) -> Pick | None:
         model, outcome, last = self._model, self._spec.objectives[0], self._trials[-1]
         outliers = {id(self._trials[place]) for place in model.outliers}
         if self._is_breakthrough(id(last) in outliers):

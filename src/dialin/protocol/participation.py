@@ -251,9 +251,10 @@ class Participation:
     def _end(self, trial: Trial, key: str | None, end: Any, *answer: Any, **details: Any) -> Trial:
         if is_open := trial.state == "pending":
             self.check_open()
-        ended: Trial = end(trial.id, *answer, **details)
-        if is_open:
-            self.note_ending(ended, key)
+        with self.study.journal.writing():  # one wait for the disk
+            ended: Trial = end(trial.id, *answer, **details)
+            if is_open:
+                self.note_ending(ended, key)
         return ended
 
     def undo(self, trial_id: int | None, key: str | None = None) -> Trial:

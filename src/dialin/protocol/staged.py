@@ -16,7 +16,9 @@ from dialin.protocol.protocol import Protocol
 from dialin.protocol.stages import ASIDE, Stage
 from dialin.protocol.steps import Step, assignment, of_kind, stages_of_trials, visit_of
 from dialin.records import Estimate, Trial
+from dialin.space import Params
 from dialin.study import Study
+from dialin.study.reading import request_of
 
 # A question that is no trial has a negative id, made of its stage's number and its own.
 _IDS_A_STAGE = 10_000
@@ -85,7 +87,7 @@ class StagedParticipation(Participation):
             if of_kind(steps := self.steps, "finish"):
                 return None
             if not assignment(steps):
-                self.assign()
+                self._begin()
             elif (where := self._where(steps)) is None:
                 self.note("finish", once=())
             elif (visit := self._visit(steps)) is None:
@@ -94,6 +96,13 @@ class StagedParticipation(Participation):
                 self.leave(visit)
             else:
                 return visit
+
+    def _begin(self) -> None:
+        """With one wait for the disk, unless the first stage has questions to work out."""
+        with self.writing():
+            self.assign()
+            if (where := self._where(self.steps)) and where[0].kind not in ASIDE:
+                self._enter(*where)
 
     def _enter(self, stage: Stage, condition: str | None) -> None:
         trials, questions = self.trials, None
@@ -113,14 +122,13 @@ class StagedParticipation(Participation):
             return False
         count = answer_count(trials := self._trials_in(visit))
         may_settle = stage.settle_after and count >= stage.settle_after and trials[-1].state != "pending"
-        return count >= stage.questions or bool(may_settle and self.best().settled)
+        return count >= stage.questions or bool(may_settle and self._conclusion(visit)[1])
 
     def leave(self, visit: Visit, key: str | None = None, **facts: Any) -> None:
         if visit.stage.kind == "tune":
             self.skip_pending(until=max((trial.id for trial in self._trials_in(visit)), default=0))
             with contextlib.suppress(NotFound):
-                best = self._best(visit)
-                facts |= {"params": best.params, "settled": best.settled}
+                facts["params"], facts["settled"] = self._conclusion(visit)
         self.note("leave", key, once=_VISIT, **visit.place, **facts)
 
     def leap(self, key: str | None) -> None:
@@ -146,14 +154,16 @@ class StagedParticipation(Participation):
     def asker(self) -> tuple[Study, Mapping[str, Any]]:
         return self._model(self._tuning())
 
-    def _best(self, visit: Visit, fixed: Any = None) -> Estimate:
+    def _conclusion(self, visit: Visit) -> tuple[Params, bool]:
         study, options = self._model(visit)
-        return study.best(self.person, fixed or options.get("fixed"))
+        history = study.journal.snapshot()
+        return study.engine.conclusion(history, request_of(history, self.person, options.get("fixed")))
 
     def best(self, fixed: Any = None) -> Estimate:
         """Only while they tune: later it would tell them which of the blind designs is theirs."""
         try:
-            return self._best(self._tuning(), fixed)
+            study, options = self.asker()
+            return study.best(self.person, fixed or options.get("fixed"))
         except Conflict:
             raise NotFound("Your best is shown only while you tune.") from None
 

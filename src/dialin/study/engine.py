@@ -147,6 +147,10 @@ class Engine:
         return goal_of(history, request, self.modeller(history)).best()
 
     @one_thread()
+    def conclusion(self, history: History, request: Request) -> tuple[Params, bool]:
+        return goal_of(history, request, self.modeller(history)).conclusion()
+
+    @one_thread()
     def preference(self, history: History, request: Request, params: object) -> list[Params]:
         """The settings, if they could be this person's best; and those that they are preferred to."""
         if len(history.spec.objectives) > 1:

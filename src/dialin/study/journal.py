@@ -18,6 +18,7 @@ class Journal:
     def __init__(self, log: Log) -> None:
         self._log, self._history, self._lock = log, History(), threading.RLock()
         self._last = ""  # the text of the latest event in the history
+        self._open: Entry | None = None  # that of the thread that holds the lock
 
     def snapshot(self) -> History:
         """The study as it stands, to be read at leisure."""
@@ -28,19 +29,25 @@ class Journal:
     def reading(self, catch_up: bool = True) -> Iterator[History]:
         """Without catching up, it lacks what other processes have written since the last time."""
         with self._lock:
-            if catch_up or not self._history.length:
+            if self._open is None and (catch_up or not self._history.length):
                 self._catch_up(self._log.read(self._since))
             yield self._history
 
     @contextmanager
     def writing(self) -> Iterator["Entry"]:
-        """Check against `entry.history` and append. All of it is stored, or none."""
+        """Check against `entry.history` and append. All of it is stored, or none.
+
+        Inside another, it is part of that one, which its exceptions must end too.
+        """
         with self._lock:
+            if self._open is not None:
+                yield self._open
+                return
             entry = None
             try:
                 with self._log.change(self._since) as change:
                     self._catch_up(change.news)
-                    entry = Entry(self._history, change, lambda: self._log.read(0))
+                    entry = self._open = Entry(self._history, change, lambda: self._log.read(0))
                     yield entry
                     if change.appended:
                         self._last = change.appended[-1]
@@ -48,6 +55,8 @@ class Journal:
                 if entry is not None and change.appended:
                     self._history = History()  # it ran ahead of the log
                 raise
+            finally:
+                self._open = None
             if change.overwritten:
                 self._history = History()
 
