@@ -14,7 +14,7 @@ from typing import Any
 
 import click
 
-from dialin.cli.process import short_lived
+from dialin.cli.process import SERVER_COLLECTS_AFTER, collecting_after, short_lived
 from dialin.cli.signatures import command_of
 from dialin.errors import Error
 
@@ -60,7 +60,8 @@ _COMMANDS = {
     "retire": "bandits.retire",
 }
 _TAKE_NEGATIVES = ("tell", "correct", "add", "set-range")
-_LONG_LIVED = ("app", "demo", "serve", "run", "plan")
+_SERVERS = ("app", "demo", "serve")
+_LONG_LIVED = (*_SERVERS, "run", "plan")
 
 
 class _Commands(UserDict[str, Any]):
@@ -90,7 +91,9 @@ class _Group(click.Group):
 @click.pass_context
 def app(context: click.Context) -> None:
     """Find the best settings in the fewest tries. Start with `dialin app` or `dialin demo`."""
-    if context.invoked_subcommand not in _LONG_LIVED:
+    if context.invoked_subcommand in _SERVERS:
+        context.with_resource(collecting_after(SERVER_COLLECTS_AFTER))
+    elif context.invoked_subcommand not in _LONG_LIVED:
         context.with_resource(short_lived())
 
 

@@ -13,11 +13,13 @@ from dialin.web.common import shapes
 from dialin.web.common.access import forbidden
 from dialin.web.common.guards import POLICY
 from dialin.web.common.replies import Json, page, refusal_of, root_of
+from dialin.web.common.turnstile import Turnstile
 from dialin.web.participant.access import (
     REHEARSAL,
     AsInvited,
     AsParticipant,
     OwnedStudy,
+    StudyAccess,
     participation,
 )
 from dialin.web.participant.bodies import (
@@ -36,6 +38,8 @@ from dialin.web.participant.prose import formatted
 from dialin.web.participant.served import ServedStudy
 
 router = APIRouter(tags=["participants"], responses=shapes.REFUSALS)
+# Longer than most turns, and short enough that one turn's wait for a slow disk overlaps the next one's fit.
+_TURNS = Turnstile(patience=0.04)
 
 
 @router.get("/studies/{name}/", include_in_schema=False)
@@ -130,6 +134,11 @@ def make_link(served: OwnedStudy, body: shapes.Whose, request: Request) -> Json:
 @router.post("/api/studies/{name}/turn")
 def turn(access: AsParticipant, body: Turn) -> Json:
     """Take one step, if any, and get what comes next. The step's key comes back as `stored` or `refused`."""
+    with _TURNS.passing():
+        return _turn(access, body)
+
+
+def _turn(access: StudyAccess, body: Turn) -> Json:
     step, who = body.step, participation(access, body.person)
     if step and not who.has_taken(step.key):
         try:
