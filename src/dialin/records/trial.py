@@ -1,6 +1,5 @@
 """One question, and what became of it."""
 
-import copy
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -100,9 +99,7 @@ class Trial(Details):
     def detached(self) -> "Trial":
         """A copy that its reader may change without changing the study."""
         nested = {
-            name: copy.deepcopy(v)
-            for name, v in vars(self).items()
-            if type(v) in _NESTED and name != "options"
+            name: _deep_copy(v) for name, v in vars(self).items() if type(v) in _NESTED and name != "options"
         }
         return amended(self, options=list(map(copied, self.options)), **nested)
 
@@ -128,6 +125,13 @@ class Trial(Details):
 
 def copied(settings: Params) -> Params:
     return {name: list(value) if type(value) is list else value for name, value in settings.items()}
+
+
+def _deep_copy(value: Any) -> Any:
+    """Of what came from JSON, at a fraction of `copy.deepcopy`'s cost."""
+    if type(value) is dict:
+        return {name: _deep_copy(each) for name, each in value.items()}
+    return type(value)(map(_deep_copy, value)) if type(value) in _NESTED else value
 
 
 def amended(trial: Trial, **changes: Any) -> Trial:

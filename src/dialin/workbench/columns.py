@@ -1,6 +1,7 @@
 """How a table was read, as the page shows it."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,12 @@ from dialin import display
 from dialin.errors import Error, Invalid
 from dialin.space.parameters import Range
 from dialin.tables.cells import is_missing, numbers
-from dialin.tables.inferring import infer
 from dialin.tables.reading import Reading
 
 BARS, MOST_VALUES, FIRST_ROWS = 16, 40, 5
 
 
-def described(reading: Reading) -> dict[str, Any]:
+def described(reading: Reading, infer: Callable[[Reading], object]) -> dict[str, Any]:
     """Each column's part, and the `problem` that keeps a study from being made, if there is one."""
     sheet, problem = reading.sheet, None
     try:

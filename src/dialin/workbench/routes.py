@@ -10,7 +10,6 @@ from pydantic import Field
 from dialin import demos, tomlfile
 from dialin.errors import Invalid, NotFound
 from dialin.tables import Choices, Format
-from dialin.tables.inferring import infer
 from dialin.tables.reading import Reading, likely_goal
 from dialin.tables.workbook import sheet_names
 from dialin.web.common import shapes
@@ -170,11 +169,10 @@ async def upload(request: Request, folder: TheFolder, uploads: TheUploads, name:
 
 
 def _reading(uploads: Uploads, key: str, body: ReadTable) -> Reading:
-    choices = body.choices.model_dump()
-    sheet = uploads.sheet(key, Format(**body.form.model_dump()))
+    choices, form = body.choices.model_dump(), Format(**body.form.model_dump())
     if choices["goal"] is None:
-        choices["goal"] = likely_goal(sheet)
-    return Reading(sheet, Choices(**choices))
+        choices["goal"] = likely_goal(uploads.sheet(key, form))
+    return uploads.reading(key, form, Choices(**choices))
 
 
 @router.post("/tables/{key}/reading")
@@ -182,14 +180,16 @@ def read_table(folder: TheFolder, uploads: TheUploads, key: str, body: ReadTable
     """A table that needs an answer from its owner is no failure of the request."""
     try:
         reading = _reading(uploads, key, body)
-        return Json(columns.described(reading) | {"fits": folder.benches_for(reading.sheet.header)})
+        fits = folder.benches_for(reading.sheet.header)
+        return Json(columns.described(reading, uploads.inferred) | {"fits": fits})
     except Invalid as error:
         return Json({"problem": str(error)})
 
 
 @router.post("/tables/{key}/study")
 def study_from_table(folder: TheFolder, uploads: TheUploads, key: str, body: ReadTable) -> Json:
-    creating.create_from_table(file := folder.new_file(body.name), infer(_reading(uploads, key, body)))
+    file = folder.new_file(body.name)
+    creating.create_from_table(file, uploads.inferred(_reading(uploads, key, body)))
     return open_file(folder, File(file=file.name))
 
 

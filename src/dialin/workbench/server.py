@@ -3,6 +3,8 @@
 import os
 import secrets
 import sys
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import quote
 
@@ -50,6 +52,8 @@ class Workbench(Server):
         app.state.uploads = Uploads(self.folder.path)
         self._until_stopped.callback(self.folder.close)
         self.folder.listing()  # so that links already handed out work from the start
+        with suppress(ImportError):  # now, so that the first workbook does not wait for it
+            import_module("openpyxl")
 
     @property
     def token(self) -> str:

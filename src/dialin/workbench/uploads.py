@@ -8,8 +8,11 @@ from pathlib import Path
 from fastapi import HTTPException, Request
 
 from dialin.errors import Invalid, NotFound, label
+from dialin.models.cache import Cache
 from dialin.study import MAX_ADDED
 from dialin.tables.files import Upload
+from dialin.tables.inferring import Inferred, infer
+from dialin.tables.reading import Choices, Reading
 from dialin.tables.sheet import Format, Sheet, read_sheet
 from dialin.workbench.tunables import PREVIEW_SUFFIXES, Draft
 
@@ -23,6 +26,7 @@ class Uploads:
         self._folder = folder
         self._kept: dict[str, Upload | Draft] = {}
         self._read = lru_cache(1)(lambda key, form: read_sheet(self.table(key), (), form, MAX_ADDED))
+        self._readings, self._inferred = Cache(1), Cache(1)
 
     async def receive(self, request: Request, name: str) -> Upload:
         """The request's body as a file of that name, as if it lay in the folder."""
@@ -57,6 +61,16 @@ class Uploads:
         """The latest is kept, as each change on the page reads it again. Readers add to its notes."""
         sheet = self._read(key, form)
         return replace(sheet, notes=list(sheet.notes))
+
+    def reading(self, key: str, form: Format, choices: Choices) -> Reading:
+        """The latest is kept, as a study is made of the one that the page last showed."""
+        self.table(key)
+        return self._readings.get(
+            (key, form, repr(choices)), (), lambda: Reading(self.sheet(key, form), choices)
+        )
+
+    def inferred(self, reading: Reading) -> Inferred:
+        return self._inferred.get(None, [reading], lambda: infer(reading))
 
     def draft(self, key: str) -> Draft:
         if not isinstance(found := self._kept.get(key), Draft):
