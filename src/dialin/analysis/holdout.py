@@ -82,16 +82,19 @@ def held_out(study: Study, outcome: str | None = None, person: str | None = None
     folds = np.random.default_rng(0).permutation(len(places))[groups] % FOLDS
     measured = np.array([view.result(trial) for trial in trials])
     predicted, average = np.full((2, len(trials)), np.nan)
+    copy = _copy(view, trials)
+    history = copy.journal.snapshot()
+    ids = np.array(list(history.trials))
     for fold in range(FOLDS):
         if np.isfinite(predicted).sum() >= ENOUGH:
             break
         unseen = folds == fold
-        copy = _copy(view, [trial for trial, hidden in zip(trials, unseen) if not hidden])
-        people = set(copy.people)
+        seen = history.only(set(ids[~unseen].tolist()))
         for who in {trials[index].person for index in np.flatnonzero(unseen)}:
             theirs = [index for index in np.flatnonzero(unseen) if trials[index].person == who]
             settings = [trials[index].params for index in theirs]
-            predicted[theirs] = copy.predict(settings, who if who in people else None, view.outcome).mean
+            known = who if who in seen.ids_by_person else None
+            predicted[theirs] = copy.engine.predict(seen, settings, known, view.outcome).mean
         average[unseen] = measured[~unseen].mean()
     done = np.isfinite(predicted)
     error, baseline = (float(np.sqrt(np.mean((each - measured)[done] ** 2))) for each in (predicted, average))
