@@ -5,13 +5,13 @@ Under that lock, one person's question would wait for another's model.
 
 import functools
 import sys
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 __all__ = ["cached_property"]
 
 T = TypeVar("T")
 
-if sys.version_info >= (3, 12):
+if TYPE_CHECKING or sys.version_info >= (3, 12):
     from functools import cached_property
 else:
 
