@@ -174,7 +174,9 @@ class Tuned:
     answers_per_rival: int = 55
     startling_sds: float = 4.0
     form_growth: float = 0.25
-    refit_growth: float = 0.07
+    late_form_growth: float = 0.4  # for numbers
+    late_from: int = 22
+    refit_growth: float = 0.1
     crowd_growth: float = 0.1
     crowd_refit_growth: float = 0.4
     level_widening: float = 1.5  # further, as trials crowd along a boundary and say little of its steepness

@@ -57,6 +57,8 @@ def fit_alone(answers: Answers, hunch: bool, tunings: Cache) -> Explanation:
     chosen = checkpoint(len(answers), TUNED.form_growth)
     if judged:
         return explained(tuned(chosen))
+    if (later := checkpoint(len(answers), TUNED.late_form_growth)) >= TUNED.late_from:
+        chosen = later
     while True:
         tuning, refitted = tuned(chosen), checkpoint(len(answers), TUNED.refit_growth)
         found = explained(tuned(refitted, tuning) if refitted > chosen else tuning)

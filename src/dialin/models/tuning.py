@@ -19,6 +19,7 @@ from dialin.models.scale import Scale
 from dialin.tuned import TUNED
 
 MAX_TUNED, MAX_TUNED_STATEMENTS = 128, 400
+_STRONG_WARP = -0.1
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,9 @@ class _Tuner:
             best = max(best, self.fitted(numbers, start, form, rival=rival), key=lambda each: each.score)
 
         for warp in self.priors.shape.warps if self.may_warp and numbers.bendable else ():
-            consider(warp=warp)
+            # A stronger warp is worth a fit only if the milder one won, and the opposite only if neither did.
+            if best.form.warp * warp > 0 or (not best.form.warp and warp != _STRONG_WARP):
+                consider(warp=warp)
         if TUNED.smooth_kernel:
             consider(profile=RBF)
         if TUNED.second_start:

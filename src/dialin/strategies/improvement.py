@@ -25,7 +25,7 @@ class ExpectedImprovement(PointStrategy):
 
     wording = "log expected improvement"
     # The search ends when a round gains less than this.
-    enough = 0.03
+    enough = 0.08
 
     @property
     def daring(self) -> float:
