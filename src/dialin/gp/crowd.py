@@ -6,7 +6,6 @@ people, and with no more points than `MAX_INDUCING` it is exact.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -16,6 +15,7 @@ from dialin.gp.linalg import Array, add_diagonal, cholesky, column_squares, inve
 from dialin.gp.process import Mean, Predictive, Process
 from dialin.gp.propagation import Sites, propagate
 from dialin.gp.statements import Statements
+from dialin.lazy import cached_property
 
 MAX_INDUCING = 160
 _SHORTLIST, _SMALL_BLOCK = 480, 48

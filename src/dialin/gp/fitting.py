@@ -6,7 +6,6 @@ a few steps do the work of dozens of quasi-Newton ones.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,6 +16,7 @@ from dialin.gp.linalg import Array, add_diagonal, cholesky, column_squares, inve
 from dialin.gp.process import Mean
 from dialin.gp.propagation import LOG_ROOT_2PI, Sites, dense_solver, propagate
 from dialin.gp.statements import Statements
+from dialin.lazy import cached_property
 
 _LONGEST_STEP, _WIDEST = 2.0, 25.0
 # Places in `Hyper.others`, after the noises.

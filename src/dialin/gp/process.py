@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from dialin.gp.kernels import Kernel
 from dialin.gp.linalg import Array, add_diagonal, cholesky, column_squares, solve, whiten
 from dialin.gp.propagation import LOG_ROOT_2PI, Sites, dense_solver, propagate
 from dialin.gp.statements import Statements
+from dialin.lazy import cached_property
 
 Mean = Callable[[Array], Array]
 _TINY = 1e-14

@@ -8,12 +8,12 @@ Equal ends make a measurement. Each point carries noise of its own, so the state
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from dialin.gp.linalg import Array, add_diagonal
+from dialin.lazy import cached_property
 
 NO_POINT = -1
 

@@ -1,6 +1,6 @@
 """Strategies that climb a score of one row at a time: its gain over the best so far."""
 
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from dialin.acquisition.search import Score, search
 from dialin.errors import Invalid
 from dialin.feasibility import Ground
 from dialin.gp.linalg import Array
+from dialin.lazy import cached_property
 from dialin.models.closeness import expected_excess
 from dialin.models.frame import distinct
 from dialin.strategies.points import PointStrategy
