@@ -56,7 +56,7 @@ def test_intervals_hold_the_true_utility_and_still_tell_good_from_bad():
 
 def test_a_description_finds_the_few_mixtures_that_matter():
     mixing, regrets = np.random.default_rng(1).normal(size=(30, 3)), []
-    for seed in range(3):
+    for seed in range(8):
         described, blind = vector_study(30, dialin.BestOf(4)), vector_study(30, dialin.BestOf(4))
         described.describe(lambda x: x @ mixing * [1, 1.5, 0.7], 100)
         regrets.append([answer(each, from_look(mixing, seed), 8) for each in (described, blind)])

@@ -155,7 +155,7 @@ class Tastes:
 
     def utility(self, x: Array) -> Array:
         """Points by draws, in log odds of being picked."""
-        terms, step = self.prior.terms(x), _IN_CACHE // self.count
+        terms, step = self.prior.terms(x), max(_IN_CACHE // self.count, 1)
         return np.vstack([self._forward(terms[at : at + step])[0] for at in range(0, len(terms) or 1, step)])
 
     def log_likelihood(self, choices: Choices) -> Array:
