@@ -176,7 +176,7 @@ class Tuned:
     form_growth: float = 0.25
     late_form_growth: float = 0.4  # for numbers
     late_from: int = 22
-    refit_growth: float = 0.1
+    refit_growth: float = 0.14
     crowd_growth: float = 0.1
     crowd_refit_growth: float = 0.4
     level_widening: float = 1.5  # further, as trials crowd along a boundary and say little of its steepness

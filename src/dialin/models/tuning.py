@@ -132,7 +132,7 @@ class _Tuner:
             prior,
             data,
             priors.mean,
-            enough=0.1,
+            enough=0.25,
             bar=rival - jacobian,
         )
         # Near the top of a bowl, a log magnifies any noise just where it matters.

@@ -26,7 +26,7 @@ class ExpectedImprovement(PointStrategy):
 
     wording = "log expected improvement"
     # The search ends when a round gains less than this.
-    enough = 0.08
+    enough = 0.2
 
     @property
     def daring(self) -> float:
@@ -76,7 +76,7 @@ class ExpectedImprovement(PointStrategy):
     def rank(self, ground: Ground) -> Array:
         # A plane needs few random rows to cover it. In many dimensions each start costs many probes.
         size = int(ground.free.sum())
-        breadth, starts = 128 if size <= 2 else 256, 3 if size <= 12 else 2
+        breadth, starts = 128 if size <= 2 else 192, 3 if size <= 12 else 2
         return search(self.score, ground, self.leaders, self.rng, breadth, starts, enough=self.enough)[0]
 
 
