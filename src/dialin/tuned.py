@@ -80,6 +80,8 @@ class Ideal:
     lapse: tuple[float, float] = (-3.3, 1.1)  # logit
     trust: tuple[float, float] = (2.0, 2.2)  # logit of the description's share of the distance
     prominence: tuple[float, float] = (0.7, 0.3)  # a described feature weighs as its variance to this power
+    beyond: tuple[float, float] = (-5.0, 4.0)  # logit of the share of `farthest`
+    farthest: float = 3.0  # in half ranges, that a favourite may lie past them
     rank: int = 5  # how many mixtures
     floor: float = 0.05
     usual_distance: float = 0.4  # where β is the sharpness

@@ -125,3 +125,11 @@ def test_a_plane_is_laid_for_the_gaussian_process_too():
         study = vector_study(3, dialin.Plane())
         assert answer(study, from_look(np.eye(3)), 8) < 0.3
         assert study.trials[-1].model == "a Gaussian process"
+
+
+def test_someone_who_always_wants_more_reaches_the_corner():
+    def shortfall(weights):
+        return lambda params: (1 - np.array(params["x"])) @ weights / (weights.sum() / 2)
+
+    tastes = np.random.default_rng(0).uniform(0.5, 1.5, (4, 5))
+    assert np.mean([answer(vector_study(5, dialin.BestOf(2)), shortfall(each), 25) for each in tastes]) < 0.06

@@ -18,7 +18,7 @@ from dialin.taste.appearance import Appearance
 from dialin.taste.choices import Choices
 from dialin.tuned import TUNED
 
-_SCALARS = ("unevenness", "sharpness", "coupling", "bend", "lapse", "trust", "prominence")
+_SCALARS = ("unevenness", "sharpness", "coupling", "bend", "lapse", "trust", "prominence", "beyond")
 # tanh of this multiple of a normal variable is close to uniform.
 _FLATTENING = 0.8
 _LEAST_POWER, _DECIDED, _HUB = 0.01, 2.5, 0.05
@@ -46,6 +46,8 @@ class TastePrior:
         self._several, self._round = self._together.sum(1, keepdims=True) > 1, circles[groups, None]
         self._middle = _column((x.min(0) + x.max(0)) / 2)
         self._radius = _column(np.ptp(x, axis=0) / 2 * np.where(self._several[:, 0], 1, TUNED.ideal.overhang))
+        # A description says nothing of settings past the ranges.
+        self.stretch = _column(~self._several[:, 0] * TUNED.ideal.farthest * (appearance is None))
         variance = np.maximum(x.var(0), 1e-6)
         shares = variance / np.bincount(groups, variance)[groups] / (groups.max() + 1)
         looks = appearance.variance if appearance else np.zeros(0)
@@ -95,6 +97,10 @@ class TastePrior:
 
         return self._middle + radius * each_kind(line, 2 * shares - 1, rim), back
 
+    def outward(self, favourite: Array) -> Array:
+        """How far past the ranges it would move, for someone who always wants more."""
+        return np.asarray((favourite - self._middle) * self.stretch)
+
     def phi(self, x: Array) -> Array:
         return (np.hstack([x, self.appearance(x)]) if self.appearance else x).astype(np.float32)
 
@@ -112,13 +118,15 @@ class Tastes:
         inputs, features = prior.inputs, prior.features
         normals, self._advice_slopes = prior.advised(normals)
         self.favourite, self._back = prior.favourite(normals[:inputs])
-        self.ideal = self.favourite
+        scalars = prior.means + prior.sds * np.clip(normals[-len(_SCALARS) :], -8, 8)
+        # Someone who wants the most of one thing often wants the most of others too.
+        self._beyond, self._outward = expit(scalars[7]), prior.outward(self.favourite)
+        self.ideal = self.favourite = self.favourite + self._beyond * self._outward
         if prior.appearance:
             self._kernel = prior.appearance.kernel(self.favourite.T)
             looks = (self._kernel @ prior.appearance.weights).T
             self.ideal = np.vstack([self.favourite, looks.astype(normals.dtype)])
 
-        scalars = prior.means + prior.sds * np.clip(normals[-len(_SCALARS) :], -8, 8)
         self.unevenness, self.sharpness = np.exp(scalars[:2])
         self.coupling, self._bend, self.lapse = expit(scalars[2:5])
         self.power = 2 * self._bend + _LEAST_POWER
@@ -193,9 +201,10 @@ class Tastes:
             by_lapse * self.lapse * (1 - self.lapse),
             by_logs[inputs:].sum(0),
             (by_logs * prior.prominence).sum(0),
+            (by_favourite * self._outward).sum(0) * self._beyond * (1 - self._beyond),
         ]
         slopes = [
-            self._back(by_favourite),
+            self._back(by_favourite * (1 + self._beyond * prior.stretch)),
             by_logs * self.unevenness,
             (by_mixtures * self._mixing).reshape(-1, self.count),
             np.array(by_scalars) * prior.sds,
