@@ -93,6 +93,7 @@ class Ideal:
     log_odds: float = 2.0  # for each parameter, against a Gaussian process, whose questions teach less
     advice_fades: float = 0.2  # how fast those odds build up, by answers, where the process has advice
     between_people: float = 0.2  # the sd of favourites' normal variables: about a tenth of a range
+    most_between_people: float = 0.55  # further apart they may be camps, which wide questions must show
     tail_between_people: float = 0.7
     between_manners: float = 0.4  # the same, for how they weigh parameters and how sharply they choose
     decided_after: int = 120  # answers, when the choice between the two is made for good

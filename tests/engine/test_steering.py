@@ -194,15 +194,16 @@ def test_a_gradient_is_in_the_users_units():
 
 
 def test_cost_steers_to_cheap_settings():
-    def spent(told):
-        study = Study(SQUARE, goal="minimize", seed=0)
+    def spent(told, seed):
+        study = Study(SQUARE, goal="minimize", seed=seed)
         for _ in range(20):
             trial, rng = study.ask(), np.random.default_rng(len(study.trials))
             a, b = trial.params.values()
             study.tell(trial, np.sin(9 * a) + 0.2 * rng.normal(), cost=100**b if told else None)
         return sum(100 ** trial.params["b"] for trial in study.trials[4:])
 
-    assert spent(told=True) < 0.5 * spent(told=False)
+    with_cost, without = (sum(spent(told, seed) for seed in range(5)) for told in (True, False))
+    assert with_cost < 0.5 * without
 
 
 def test_the_front_is_found_and_nothing_on_it_is_beaten():

@@ -149,11 +149,13 @@ class IdealPoints:
             TastePrior(frame.inputs(rows), space.feature_groups(), circles, appearance, **scalars),
         )
 
-    def after(self, people: Sequence[Answers]) -> "IdealPoints":
+    def after(self, people: Sequence[Answers]) -> "IdealPoints | None":
         """For a newcomer who is probably like these earlier people."""
+        if not (prior := self._prior.after([self._draws(each).normals for each in people])):
+            return None
         advised = copy(self)
         advised._checkpoints, advised._evidence, advised._kind = Cache(256), Cache(512), AdvisedIdealPoint
-        advised._prior = self._prior.after([self._draws(each).normals for each in people])
+        advised._prior = prior
         return advised
 
     def log_evidence(self, answers: Answers) -> float:

@@ -185,9 +185,8 @@ class Modeller:
         first = answers.first(checkpoint(min(len(answers), TUNED.ideal.decided_after), TUNED.form_growth))
         rival = self._rivals.get(first.key, [*first.trials, pool], lambda: self._process(first, pool))
         log_evidence, odds = alone.log_evidence(first), TUNED.ideal.log_odds * len(self.frame.space.names)
-        if advisers:
-            advice = [trial for each in advisers for trial in each.trials]
-            advised = self._advised.get(None, [alone, *advice], lambda: alone.after(advisers))
+        advice = [alone, *(trial for each in advisers for trial in each.trials)]
+        if advisers and (advised := self._advised.get(None, advice, lambda: alone.after(advisers))):
             if (with_advice := advised.log_evidence(first) + TUNED.crowd_log_odds) > log_evidence:
                 points, log_evidence = advised, with_advice
         elif rival.advised:  # then only the Gaussian process takes advice, which is worth most at first

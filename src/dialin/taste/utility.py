@@ -46,8 +46,9 @@ class TastePrior:
         self._several, self._round = self._together.sum(1, keepdims=True) > 1, circles[groups, None]
         self._middle = _column((x.min(0) + x.max(0)) / 2)
         self._radius = _column(np.ptp(x, axis=0) / 2 * np.where(self._several[:, 0], 1, TUNED.ideal.overhang))
-        # A description says nothing of settings past the ranges.
-        self.stretch = _column(~self._several[:, 0] * TUNED.ideal.farthest * (appearance is None))
+        # It takes several parameters to show that, and a description says nothing of such settings.
+        may_lie_beyond = appearance is None and (~self._several).sum() > 2
+        self.stretch = _column(~self._several[:, 0] * TUNED.ideal.farthest * may_lie_beyond)
         variance = np.maximum(x.var(0), 1e-6)
         shares = variance / np.bincount(groups, variance)[groups] / (groups.max() + 1)
         looks = appearance.variance if appearance else np.zeros(0)
@@ -65,11 +66,11 @@ class TastePrior:
         self.size = self.inputs + (1 + self.rank) * self.features + len(_SCALARS)
         self._advice: Advice | None = None
 
-    def after(self, people: Sequence[Array]) -> "TastePrior":
-        """For a newcomer, given the draws of each earlier person."""
+    def after(self, people: Sequence[Array]) -> "TastePrior | None":
+        """For a newcomer, given the draws of each earlier person. None if their favourites lie far apart."""
         prior = copy(self)
-        prior._advice = Advice.of(people, self.inputs)
-        return prior
+        prior._advice = advice = Advice.of(people, self.inputs)
+        return prior if advice.disagreement < TUNED.ideal.most_between_people else None
 
     def advised(self, normals: Array) -> tuple[Array, Array | float]:
         """The variables after any advice, and their slopes."""

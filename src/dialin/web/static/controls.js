@@ -59,10 +59,12 @@ function parameterRow(parameter, first, change, narrow) {
     draw();
   }
 
+  let beingTyped; // a reply about one end must not wipe what is half typed in the other
   const endInputs = [t("Lowest {name}", { name }), t("Highest {name}", { name })].map((label, side) => {
     const move = (next) => limit(...parameter.range.with(side, next));
     if (values) return choices(label, null, move);
-    return el("input", { "aria-label": label, onchange({ target }) {
+    return el("input", { "aria-label": label, oninput({ target }) { beingTyped = target; }, onchange({ target }) {
+      beingTyped = null;
       const typed = target.value.trim() ? typedNumber(target.value) : limits[side];
       return move(Number.isNaN(typed) ? target.value : typed);
     } });
@@ -73,7 +75,7 @@ function parameterRow(parameter, first, change, narrow) {
     lock.setAttribute("aria-pressed", isLocked());
     parameter.range.forEach((end, side) => {
       if (values) endInputs[side].selectedIndex = values.indexOf(end);
-      else endInputs[side].value = end;
+      else if (endInputs[side] !== beingTyped) endInputs[side].value = end;
       input.style.setProperty(side ? "--to" : "--from", `${100 * position(parameter, end)}%`);
     });
     input.classList.toggle("over-the-end", Boolean(parameter.circular) && parameter.range[0] > parameter.range[1]);
