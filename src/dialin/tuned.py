@@ -167,6 +167,7 @@ class Tuned:
     good_outliers: float = 3e-4  # a very good result is more often real: it is what the search is for
     outlier_variances: tuple[float, float] = (1.0, 100.0)  # a bad one still warns the search off a little
     outlier_gap: float = 2.0  # in ranges of the other results
+    crash_gap: float = 1000  # likewise, beyond which bad results are set aside whatever the evidence
 
     # Fitting. A growth is the share by which the answers grow between two fits.
     exact_below: float = 0.05**2  # a noise variance, as a share of the results'

@@ -184,6 +184,8 @@ def _suspects(numbers: Measurements, fit: fitting.Fit, sign: int) -> tuple[Array
     if not suspects.any() or len(tame) < 5 or not (width := np.ptp(tame)):
         return np.zeros(len(numbers), bool), 0.0
     gains = sign * numbers.values[suspects]
+    if far.any() and ((sign * tame).min() - gains.max()) > TUNED.crash_gap * width:
+        return suspects, np.inf  # a log would pass these off as noise, and blur all the rest
     # A density with tails wide enough for a slipped decimal point.
     density = 0.1 / (width * 0.3 + abs(numbers.values[suspects] - np.median(tame)))
     return suspects, float(
