@@ -38,8 +38,8 @@ class Advice:
         doubt = 1 / (1 / (1 - between) + (1 / noise).sum(0))
         parts = doubt * (measured / noise).sum(0), np.sqrt(doubt + between)
         tail = np.where(is_favourite, tuned.tail_between_people * (1 - parts[1]), 0) + 1e-2
-        centre, width, tail = (each[:, None].astype(np.float32) for each in (*parts, tail))
-        return cls(centre, width, tail, float(np.sqrt(favourites[:inputs].max(initial=0))))
+        centre, width, tails = (each[:, None].astype(np.float32) for each in (*parts, tail))
+        return cls(centre, width, tails, float(np.sqrt(favourites[:inputs].max(initial=0))))
 
     def __call__(self, normals: Array) -> tuple[Array, Array]:
         """The newcomer's variables, and their slopes."""
