@@ -16,7 +16,7 @@ def crowd(favourites, feedback, answers=12, careless=0, **options):
 
 @pytest.mark.parametrize("feedback", [dialin.BestOf(4), dialin.Number()], ids=str)
 def test_opposed_camps_are_named_and_the_best_is_between_them(feedback):
-    study = crowd([0.1, 0.9] * 6, feedback)
+    study = crowd([0.1, 0.9] * 6, feedback, answers=12 if feedback.size > 1 else 18)  # a number says less
     groups = sorted(study.groups(), key=lambda group: group.best.params["x0"])
     assert [group["people"] for group in groups] == [[f"p{i}" for i in range(at, 12, 2)] for at in (0, 1)]
     assert [group.best.params["x0"] for group in groups] == pytest.approx([0.1, 0.9], abs=0.1)

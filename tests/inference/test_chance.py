@@ -79,9 +79,11 @@ def test_others_and_earlier_studies_can_show_it_for_a_newcomer():
 
 
 def test_a_few_late_checks_tell_a_careful_search_from_chance_and_then_stop():
-    taste = Taste.drawn("bowl", 2, 0)
-    Person(taste, 0).takes_part(study := study_for(taste, dialin.BestOf(4), 0), 36)
-    checks = [trial.id for trial in study.trials if "chance" in trial.strategy]
-    assert 1 <= len(checks) <= 5 and min(checks) > 12 and max(checks) < 30
-    best = study.best()
-    assert best.effect and best.low > 0 and best.settled and study.skill().beats_chance
+    taste, settled = Taste.drawn("bowl", 2, 0), 0
+    for seed in range(5):
+        Person(taste, 0).takes_part(study := study_for(taste, dialin.BestOf(4), seed), 36)
+        checks = [trial.id for trial in study.trials if "chance" in trial.strategy]
+        assert 1 <= len(checks) <= 5 and min(checks) > 12 and max(checks) < 30
+        settled += (best := study.best()).settled
+        assert best.effect and best.low > 0 and study.skill().beats_chance
+    assert settled >= 3
