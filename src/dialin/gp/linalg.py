@@ -56,9 +56,9 @@ def column_squares(matrix: Array) -> Array:
 
 
 def squared_distances(a: Array, b: Array) -> Array:
-    left, right = np.empty((len(a), a.shape[1] + 2)), np.empty((len(b), b.shape[1] + 2))
-    left[:, 2:], left[:, 0], left[:, 1] = -2 * a, column_squares(a.T), 1
-    right[:, 2:], right[:, 1], right[:, 0] = b, left[:, 0] if a is b else column_squares(b.T), 1
+    left, right = np.ones((len(a), a.shape[1] + 2)), np.ones((len(b), b.shape[1] + 2))
+    left[:, 2:], left[:, 0] = -2 * a, column_squares(a.T)
+    right[:, 2:], right[:, 1] = b, column_squares(b.T)
     squares = left @ right.T
     return np.asarray(np.abs(squares, out=squares))
 
